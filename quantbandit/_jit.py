@@ -12,7 +12,7 @@ import inspect
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache, partial
+from functools import cache, partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -52,9 +52,9 @@ def compiled(cls: _Class) -> _Class:
     return cls
 
 
-def is_compiled(obj: object) -> bool:
-    """Whether the object's own class, not merely a parent, is marked `@compiled`."""
-    return "_struct" in vars(type(obj))
+def is_compiled(cls: type) -> bool:
+    """Whether this very class, not merely a parent, is marked `@compiled`."""
+    return "_struct" in vars(cls)
 
 
 def mirror(obj: Any, copy: bool = False) -> Mirror:
@@ -68,15 +68,15 @@ def mirror(obj: Any, copy: bool = False) -> Mirror:
             fields[name] = value.copy() if copy and value.flags.writeable else value
         elif isinstance(value, int | float | np.number | np.bool_):
             fields[name] = value
-        elif is_compiled(value):
+        elif is_compiled(type(value)):
             fields[name] = mirror(value, copy)
     layout = tuple((name, _typeof(value)) for name, value in fields.items())
     return _builder(type(obj), layout)(tuple(fields.values()))
 
 
 def bound(twin: Mirror, method: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
-    """A method of `twin` that Python calls with no type check: pass only the types of `examples`."""
-    return partial(_entry(method, tuple(map(numba.typeof, (twin, *examples)))), twin)
+    """`method` compiled and bound to `twin`. Calls check no types: pass only those of `examples`."""
+    return partial(_entry(method, tuple(map(_typeof, (twin, *examples)))), twin)
 
 
 class Mirror(structref.StructRefProxy):
@@ -147,14 +147,14 @@ def _source_digest(module: str) -> str:
 
 
 def _implemented_by(method: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda *arguments: method
+    return wraps(method)(lambda *arguments: method)
 
 
 def _typeof(value: Any) -> Any:
     if isinstance(value, np.ndarray):  # numba.typeof takes longer than a short run does
         layout = "C" if value.flags.c_contiguous else "F" if value.flags.f_contiguous else "A"
         return _array_type(value.dtype, value.ndim, layout, not value.flags.writeable)
-    return numba.typeof(value)
+    return value._numba_type_ if isinstance(value, Mirror) else numba.typeof(value)
 
 
 @cache

@@ -1,0 +1,1 @@
+"""Metrics, regret and luck tests: functions of a run."""

@@ -1,0 +1,38 @@
+"""Performance figures of daily simple returns, days x series. A day in cash is a return of 0."""
+
+import numpy as np
+
+
+def annual_return(returns: np.ndarray, days_per_year: float) -> np.ndarray:
+    """The compound return a year."""
+    import empyrical
+
+    return empyrical.annual_return(returns, annualization=days_per_year)
+
+
+def daily_rate(yearly: float, days_per_year: float) -> float:
+    """The rate a day that compounds to `yearly`."""
+    return (1 + yearly) ** (1 / days_per_year) - 1
+
+
+def is_flat(returns: np.ndarray) -> np.ndarray:
+    """Whether a series varies by no more than rounding, so that no ratio to its volatility means anything."""
+    return np.ptp(returns, axis=0) < 1e-14
+
+
+def sharpe(returns: np.ndarray, days_per_year: float, risk_free: float = 0.0) -> np.ndarray:
+    """The yearly Sharpe ratio over a yearly `risk_free` rate; NaN for a flat series."""
+    import empyrical
+
+    with np.errstate(divide="ignore", invalid="ignore"):
+        ratio = empyrical.sharpe_ratio(
+            returns, risk_free=daily_rate(risk_free, days_per_year), annualization=days_per_year
+        )
+    return np.where(is_flat(returns), np.nan, ratio)
+
+
+def max_drawdown(returns: np.ndarray) -> np.ndarray:
+    """The deepest fall from a peak, the starting capital included; negative or 0."""
+    import empyrical
+
+    return empyrical.max_drawdown(returns)
