@@ -174,7 +174,7 @@ def _integrate(side: _Side, z: np.ndarray) -> np.ndarray:
                     if way * (g - floor - 1) < 0:
                         centre = j
                     elif way > 0:
-                        if term * length < _NEGLIGIBLE * min(density, below):
+                        if term * length <= _NEGLIGIBLE * min(density, below):
                             break
                     elif term * nodes[j, _WEIGHT] < _NEGLIGIBLE * _STEP * density and (
                         thin or g * length < _NEGLIGIBLE * above
