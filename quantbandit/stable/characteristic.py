@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval
 from numpy.typing import ArrayLike
 
 from quantbandit.errors import QuantbanditError
@@ -27,7 +28,44 @@ def estimate(
     """
     values = np.asarray(x, dtype=float)
     centre, spread = centre_and_spread(values)
-    empirical = _empirical((values - centre) / spread)
+    return _regress(_empirical(values, centre, spread), centre, spread, alpha, beta, scale, loc)
+
+
+def standard_errors(values: np.ndarray, **fixed: float) -> np.ndarray:
+    """The standard errors of `estimate`, from each value's influence on the characteristic function."""
+    centre, spread = centre_and_spread(values)
+    empirical, nudge = _empirical(values, centre, spread), 1e-6
+    units = np.array([1.0, 1.0, spread, spread])
+    if "loc" in fixed:
+        fixed["loc"] -= centre
+    moves = np.eye(len(empirical)) * nudge
+    found = [_regress(empirical + move, 0.0, spread, **fixed) for move in (0, *moves, *(1j * moves))]
+    real, imaginary = np.split(np.subtract(found[1:], found[0]) / units / nudge, 2)
+    wave = _wave(values, centre, spread)
+    influence = (polyval(wave, real - 1j * imaginary) * wave).real
+    return units * influence.std(axis=1) / np.sqrt(len(values))
+
+
+def centre_and_spread(values: np.ndarray) -> tuple[float, float]:
+    """The median and half the interquartile range; if that is 0, the typical distance from the median."""
+    ordered = np.sort(values)
+    if len(ordered) < 2 or ordered[0] == ordered[-1]:
+        raise QuantbanditError("A stable law cannot be fitted to constant values.")
+    last = len(ordered) - 1
+    centre = ordered[last // 2] / 2 + ordered[last - last // 2] / 2
+    spread = ordered[last - last // 4] / 2 - ordered[last // 4] / 2
+    return float(centre), float(spread or np.median(np.abs(ordered[ordered != centre] - centre)))
+
+
+def _regress(
+    empirical: np.ndarray,
+    centre: float,
+    spread: float,
+    alpha: float | None = None,
+    beta: float | None = None,
+    scale: float | None = None,
+    loc: float | None = None,
+) -> tuple[float, float, float, float]:
     k, log_k = _FREQUENCIES, np.log(_FREQUENCIES)
 
     height = np.log(-np.log(np.clip(np.abs(empirical), 1e-12, 1 - 1e-12)))
@@ -49,24 +87,17 @@ def estimate(
     return alpha, beta, scale, loc
 
 
-def centre_and_spread(values: np.ndarray) -> tuple[float, float]:
-    """The median and half the interquartile range; if that is 0, the typical distance from the median."""
-    ordered = np.sort(values)
-    if len(ordered) < 2 or ordered[0] == ordered[-1]:
-        raise QuantbanditError("A stable law cannot be fitted to constant values.")
-    last = len(ordered) - 1
-    centre = ordered[last // 2] / 2 + ordered[last - last // 2] / 2
-    spread = ordered[last - last // 4] / 2 - ordered[last // 4] / 2
-    return float(centre), float(spread or np.median(np.abs(ordered[ordered != centre] - centre)))
+def _wave(values: np.ndarray, centre: float, spread: float) -> np.ndarray:
+    """exp(ikz) at the first frequency. The others are its multiples, so they take powers of this."""
+    return np.exp(1j * _FREQUENCIES[0] * ((values - centre) / spread))
 
 
-def _empirical(z: np.ndarray) -> np.ndarray:
-    """The mean of exp(ikz) at each frequency. They are multiples of the first, so powers suffice."""
+def _empirical(values: np.ndarray, centre: float, spread: float) -> np.ndarray:
     total = np.zeros(len(_FREQUENCIES), dtype=complex)
-    for first in range(0, len(z), _BLOCK):
-        wave = np.exp(1j * _FREQUENCIES[0] * z[first : first + _BLOCK])
+    for first in range(0, len(values), _BLOCK):
+        wave = _wave(values[first : first + _BLOCK], centre, spread)
         power = np.ones_like(wave)
         for index in range(len(total)):
             power *= wave
             total[index] += power.sum()
-    return total / len(z)
+    return total / len(values)

@@ -23,7 +23,9 @@ _ATANH = tuple(2 / (2 * n + 1) for n in range(9, -1, -1))
 _EXPM1 = tuple(1 / math.factorial(n + 1) for n in range(12, -1, -1))
 
 
-def draw(alpha: float, beta: float, scale: float, loc: float, count: int, rng: np.random.Generator) -> np.ndarray:
+def draw(
+    alpha: float, beta: float, scale: float, loc: float, count: int, rng: np.random.Generator
+) -> np.ndarray:
     """`count` draws. Each takes two uniform numbers, so the stream is the same in blocks of any size."""
     constants = (excess(alpha), beta * tangent(alpha), scale, loc)
     if count <= _BLOCK:
