@@ -1,0 +1,142 @@
+"""Asking the sources for what the cache lacks, and for nothing else."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from quantbandit._progress import log, report_progress
+from quantbandit.data.cache import Cache
+from quantbandit.data.calendar import ONE_DAY, final_day, in_china
+from quantbandit.data.pieces import PRE_CLOSE, History, Piece, Span
+from quantbandit.data.sources import SOURCES
+from quantbandit.data.sources.base import Refused, ServiceError, Source, Unreachable
+from quantbandit.data.universes import SHENZHEN_100, is_index
+from quantbandit.errors import QuantbanditError
+
+_EARLIEST = np.datetime64("1990-12-01")
+_FAILURES_IN_A_ROW = 2  # after which a service is taken to be down
+
+
+def source_for(code: str, named: str | None) -> type[Source]:
+    """The source that was named, or else the first that suits `code`."""
+    return SOURCES[named] if named else next(source for source in SOURCES.values() if source.suits(code))
+
+
+def download(cache: Cache, wanted: dict[str, Span], named: str | None) -> tuple[set[str], dict[str, str]]:
+    """Fill the cache over each code's span, saving as it goes.
+
+    Returns the codes for which the source gave all it has, and why it did not for the others.
+    """
+    by_source: dict[type[Source], dict[str, Span]] = defaultdict(dict)
+    for code, span in wanted.items():
+        by_source[source_for(code, named)][code] = span
+    failures: dict[str, str] = {}
+    for source, spans in by_source.items():
+        try:
+            failures |= _Download(cache, source()).run(spans)
+        except Refused as error:
+            failures |= dict.fromkeys(spans, str(error))
+    return wanted.keys() - failures.keys(), failures
+
+
+class _Download:
+    def __init__(self, cache: Cache, source: Source) -> None:
+        self.cache, self.source = cache, source
+        self.failures: dict[str, str] = {}
+        self.stopped = ""
+
+    def run(self, wanted: dict[str, Span]) -> dict[str, str]:
+        for plan in (self._gaps, self._second_try):
+            self._ask({code: span for code, span in wanted.items() if code not in self.failures}, plan)
+        failures = dict(self.failures)
+        shenzhen = [span for code, span in wanted.items() if code.endswith(".SZ") and code not in failures]
+        if self.source.has_index and shenzhen and not self.stopped and SHENZHEN_100 not in wanted:
+            firsts, lasts = zip(*shenzhen, strict=True)
+            self._ask({SHENZHEN_100: (min(firsts), max(lasts))}, self._gaps)
+            if SHENZHEN_100 in self.failures:
+                log.info(f"Going on without the Shenzhen 100 index. {self.failures[SHENZHEN_100]}")
+        return failures
+
+    def _kind(self, code: str) -> tuple[bool, bool]:
+        return self.source.adjusted, self.source.adjusted or not is_index(code)
+
+    def _gaps(self, history: History, span: Span) -> list[Span]:
+        """What pieces of this source's kind lack, reaching to the cached bars that will link the two."""
+        pieces = [piece for piece in history.pieces if piece.kind == self._kind(history.code)]
+        asks = []
+        for first, last in history.gaps(*span, pieces):
+            for piece in (piece for piece in pieces if len(piece.days)):
+                if piece.last + ONE_DAY == first and piece.adjusted:
+                    first = piece.days[-1]
+                if piece.first - ONE_DAY == last and (piece.adjusted or np.isnan(piece.bars[0, PRE_CLOSE])):
+                    last = piece.days[0]
+            asks.append((first, last))
+        return asks
+
+    def _second_try(self, history: History, span: Span) -> list[Span]:
+        """All time for a code with no bars, which may be suspended; the whole span if pieces did not join."""
+        if not history.pieces:
+            return [(min(_EARLIEST, span[0]), final_day(in_china(history.code)))]
+        alike = [piece for piece in history.pieces if piece.kind == self._kind(history.code)]
+        meeting = [piece for piece in alike if piece.first <= span[1] and piece.last >= span[0]]
+        return [span] if len(meeting) > 1 and not history.covering(*span) else []
+
+    def _ask(self, wanted: dict[str, Span], plan: Callable[[History, Span], list[Span]]) -> None:
+        groups: dict[Span, list[str]] = defaultdict(list)
+        for code, span in wanted.items():
+            for gap in plan(self.cache.history(code), span):
+                groups[gap].append(code)
+        queue: deque[tuple[list[str], Span]] = deque()
+        for span, codes in groups.items():
+            size = self.source.batch_size(*span)
+            queue.extend((codes[at : at + size], span) for at in range(0, len(codes), size))
+        total, done, in_a_row = sum(map(len, groups.values())), 0, 0
+        progress = partial(report_progress, f"Downloading from {self.source.name}", total=total)
+        while queue:
+            progress(done=done)
+            codes, span = queue.popleft()
+            try:
+                if self.stopped:
+                    raise Refused(self.stopped)
+                histories = self._fetch(codes, span)
+            except QuantbanditError as error:
+                hopeless = isinstance(error, Refused | Unreachable)
+                if len(codes) > 1 and not hopeless:  # find the code at fault
+                    queue.extendleft(([code], span) for code in reversed(codes))
+                    continue
+                self.failures |= dict.fromkeys(codes, str(error))
+                in_a_row += isinstance(error, ServiceError)
+                if hopeless or in_a_row >= _FAILURES_IN_A_ROW:
+                    self.stopped = str(error)
+            else:
+                self.cache.add(histories)
+                in_a_row = 0
+            done += len(codes)
+        if total:
+            progress(done=total)
+
+    def _fetch(self, codes: list[str], span: Span) -> list[History]:
+        """A history for each code. One with no bars says that the stock did not trade."""
+        found = {history.code: history for history in self.source.fetch(codes, *span)}
+        for code in codes:
+            if code not in found:
+                cached = self.cache.history(code).pieces
+                if any(
+                    self.source.name in piece.sources and len(piece.within(*span).days) for piece in cached
+                ):
+                    raise QuantbanditError(
+                        f"{self.source.name} no longer has the prices of {code} that it gave."
+                    )
+                known = any(piece.kind == self._kind(code) for piece in cached)
+                found[code] = History(code, [Piece(*span, (self.source.name,), *self._kind(code))] * known)
+            # The latest day's bar may only be late, so its absence is not final until a day has passed.
+            settled = final_day(in_china(code)) - ONE_DAY
+            pieces = [
+                piece.within(piece.first, max([settled, *piece.days[-1:]])) for piece in found[code].pieces
+            ]
+            found[code].pieces = [piece for piece in pieces if piece.first <= piece.last]
+        return list(found.values())
