@@ -7,18 +7,19 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from quantbandit.analysis import regret, summary, trades
+from quantbandit.analysis import luck, regret, summary, trades
 from quantbandit.data import Market
 from quantbandit.engine import Run, Settings, SimulationRun
 from quantbandit.errors import QuantbanditError, unknown
 from quantbandit.report import table
+from quantbandit.report.plots import Plots
 
 
 class Result:
     """A backtest or a replay. Where a method takes a strategy's name, it may be left out if there is one."""
 
-    def __init__(self, run: Run, seed_labels: pd.Index | None = None) -> None:
-        self.run = run
+    def __init__(self, run: Run, seed_labels: pd.Index | None = None, command: str | None = None) -> None:
+        self.run, self._command = run, command
         self._seeds = pd.RangeIndex(self.settings.seeds, name="seed") if seed_labels is None else seed_labels
 
     @property
@@ -74,6 +75,15 @@ class Result:
         seeds = range(self.settings.seeds) if seed is None else [seed]
         return trades.trades(self.run, self._name(strategy), seeds)
 
+    def verdict(self) -> str:
+        """In plain words, whether any strategy shows skill."""
+        return str(self._verdict)
+
+    @property
+    def plot(self) -> Plots:
+        """The report's charts, each a function that takes an `ax`: `result.plot.equity()`."""
+        return Plots(self.run)
+
     def __repr__(self) -> str:
         body = [table.title(self.run), "", table.text(self._summary), ""]
         return "\n".join([*body, table.legend(self.run), *table.notes(self.run)])
@@ -84,6 +94,10 @@ class Result:
     @cached_property
     def _summary(self) -> pd.DataFrame:
         return summary.summarise(self.run)
+
+    @cached_property
+    def _verdict(self) -> luck.Verdict:
+        return luck.verdict(self.run)
 
     def _name(self, strategy: str | None) -> str:
         return _only(self.strategies) if strategy is None else strategy
@@ -109,7 +123,7 @@ class Simulation:
         self.run = run
 
     def summary(self) -> pd.DataFrame:
-        """A row for each strategy: `regret`, the mean over seeds of equation (1), with its error and range."""
+        """A row for each strategy: `regret`, the mean over seeds of equation (1), its error and range."""
         return summary.summarise_simulation(self.run)
 
     def regret(self, strategy: str | None = None) -> pd.DataFrame:

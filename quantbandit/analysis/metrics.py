@@ -36,3 +36,12 @@ def max_drawdown(returns: np.ndarray) -> np.ndarray:
     import empyrical
 
     return empyrical.max_drawdown(returns)
+
+
+def beta(returns: np.ndarray, benchmark: np.ndarray) -> np.ndarray:
+    """The slope on the benchmark's returns; NaN if those are flat."""
+    import empyrical
+
+    if is_flat(benchmark):
+        return np.full(returns.shape[1], np.nan)
+    return empyrical.beta_aligned(returns, benchmark[:, None])
