@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
-from dataclasses import astuple, dataclass
+from collections.abc import Collection
+from dataclasses import astuple, dataclass, field
+from statistics import NormalDist
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from quantbandit._checks import between
 from quantbandit.errors import QuantbanditError, unknown
 from quantbandit.stable import characteristic
 from quantbandit.stable.law import Stable, as_floats
@@ -22,9 +25,13 @@ METHODS = ("mle", "characteristic")
 MIN_VALUES = 10
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class StableFit:
-    """A fitted law."""
+    """A fitted `law`, and how far to trust it.
+
+    `standard_errors` has each parameter by name: 0 if it was `fixed`, and NaN if the sample gives none, as
+    for β at α = 2. `at_bound` names those that ended on a limit of their range, where an error is only a guide.
+    """
 
     law: Stable
     loglik: float
@@ -33,12 +40,57 @@ class StableFit:
     at_bound: tuple[str, ...]
     fixed: tuple[str, ...]
     method: str
-    n: int
+    _values: np.ndarray = field(compare=False)
+
+    @property
+    def n_observations(self) -> int:
+        """The size of the sample."""
+        return len(self._values)
 
     @property
     def aic(self) -> float:
         """Akaike's criterion, counting the parameters that were not fixed. Lower is better."""
         return 2 * (len(NAMES) - len(self.fixed)) - 2 * self.loglik
+
+    def intervals(self, level: float = 0.95) -> dict[str, tuple[float, float]]:
+        """Each parameter's confidence interval.
+
+        Maximum likelihood gives profile-likelihood intervals, which keep their coverage near α = 2 and β = ±1.
+        The other method gives the estimate ± so many standard errors, or the whole range if there is no error.
+        """
+        level = between("level", level, 0, 1, strict=True)
+        scores = NormalDist().inv_cdf((1 + level) / 2) * np.array([-1, 1])
+        found, free = astuple(self.law), _free(self.fixed)
+        errors = np.nan_to_num(list(self.standard_errors.values()), nan=np.inf)
+        limits = (found + np.outer(scores, errors)).clip([MIN_ALPHA, -1, 0, -np.inf], HIGH[[0, 1, 3, 3]]).T
+        if self.method == "mle":
+            likelihood = Likelihood(self._values)
+            if best := likelihood.maximum(likelihood.theta(found), free)[0]:
+                for index in np.flatnonzero(free).tolist():
+                    limits[index] = [likelihood.limit(best, free, index, score) for score in scores]
+        return {name: (low, high) for name, (low, high) in zip(NAMES, limits.tolist(), strict=True)}
+
+    def summary(self, level: float = 0.95) -> pd.DataFrame:
+        """A row per parameter: its estimate, standard error and interval, and whether it is fixed or bound."""
+        import pandas as pd
+
+        table = pd.DataFrame(self.intervals(level), index=["low", "high"]).T.rename_axis("parameter")
+        table.insert(0, "estimate", astuple(self.law))
+        table.insert(1, "standard_error", list(self.standard_errors.values()))
+        return table.assign(fixed=table.index.isin(self.fixed), at_bound=table.index.isin(self.at_bound))
+
+    def __repr__(self) -> str:
+        parts = []
+        for name, value in zip(NAMES, astuple(self.law), strict=True):
+            note = "fixed" if name in self.fixed else "on its bound" if name in self.at_bound else ""
+            parts.append(
+                f"{name} {value:.4g} " + (f"({note})" if note else f"± {self.standard_errors[name]:.2g}")
+            )
+        state = "converged" if self.converged else "NOT converged"
+        return (
+            f"<StableFit of {self.n_observations} values by {self.method}: {', '.join(parts)}; "
+            f"loglik {self.loglik:.2f}; {state}>"
+        )
 
 
 def fit_stable(
@@ -61,15 +113,19 @@ def fit_stable(
     fixed = {name: checked(name, value) for name, value in given if value is not None}
     values = sample(x)
     _refuse_ties(values, fixed)
-    found = np.array(characteristic.estimate(values, **fixed))
+    found = list(characteristic.estimate(values, **fixed))
     if method == "mle":
-        found, errors, converged = _maximum_likelihood(values, found, fixed)
+        likelihood, free = Likelihood(values), _free(fixed)
+        point, converged = likelihood.maximum(likelihood.theta(found), free)
+        if point is None:
+            raise QuantbanditError(f"Found no stable law with {fixed} that gives every value a density.")
+        found, errors = likelihood.parameters(point.theta), likelihood.standard_errors(point, free)
     else:
         errors, converged = characteristic.standard_errors(values, **fixed), True
     bound = [NAMES[i] for i in (0, 1) if NAMES[i] not in fixed and found[i] in (LOW[i], HIGH[i])]
     if found[0] == MAX_ALPHA and beta is None:
         found[1], errors[1], bound = 0.0, math.nan, [name for name in bound if name != "beta"]
-    law = Stable(**dict(zip(NAMES, found.tolist(), strict=True)) | fixed)
+    law = Stable(**dict(zip(NAMES, found, strict=True)) | fixed)
     return StableFit(
         law=law,
         loglik=float(law.logpdf(values).sum()),
@@ -81,7 +137,7 @@ def fit_stable(
         at_bound=tuple(bound),
         fixed=tuple(fixed),
         method=method,
-        n=len(values),
+        _values=values,
     )
 
 
@@ -102,6 +158,10 @@ def sample(x: ArrayLike) -> np.ndarray:
     return values
 
 
+def _free(fixed: Collection[str]) -> np.ndarray:
+    return np.array([name not in fixed for name in NAMES])
+
+
 def _refuse_ties(values: np.ndarray, fixed: dict[str, float]) -> None:
     """If over α/(1 + α) of the values are equal, the likelihood grows without end as the scale shrinks to 0."""
     alpha = fixed.get("alpha", MIN_ALPHA)
@@ -114,31 +174,3 @@ def _refuse_ties(values: np.ndarray, fixed: dict[str, float]) -> None:
             f"{np.count_nonzero(values == value)} of the {len(values)} values are {value:g}. "
             "They are too nearly constant for a stable law: its scale would shrink to 0."
         )
-
-
-def _maximum_likelihood(
-    values: np.ndarray, guess: np.ndarray, fixed: dict[str, float]
-) -> tuple[np.ndarray, np.ndarray, bool]:
-    """The parameters, their standard errors from the observed information, and whether the search converged."""
-    centre, spread = characteristic.centre_and_spread(values)
-    start = np.array([guess[0], guess[1], math.log(guess[2] / spread), (guess[3] - centre) / spread])
-    free = np.array([name not in fixed for name in NAMES])
-    point, converged = Likelihood((values - centre) / spread, np.where(free, np.nan, start)).maximum(start)
-    if point is None:
-        raise QuantbanditError("No stable law with these fixed parameters gives every value a density.")
-    alpha, beta, log_scale, loc = point.theta
-    scale = spread * math.exp(log_scale)
-    free[1] &= alpha < MAX_ALPHA
-    errors = _standard_errors(-point.hessian, free, (point.theta > LOW) & (point.theta < HIGH))
-    return np.array([alpha, beta, scale, centre + spread * loc]), errors * [1, 1, scale, spread], converged
-
-
-def _standard_errors(information: np.ndarray, free: np.ndarray, interior: np.ndarray) -> np.ndarray:
-    """From the information on all free parameters or, if it is not positive, on those off their bounds."""
-    errors = np.full(len(free), math.nan)
-    for chosen in free, free & interior:
-        block = information[np.ix_(chosen, chosen)]
-        if (np.linalg.eigvalsh(block) > 0).all():
-            errors[chosen] = np.sqrt(np.linalg.inv(block).diagonal())
-            break
-    return errors

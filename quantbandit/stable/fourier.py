@@ -2,7 +2,7 @@
 
 f(z) = Re ∫ exp(−ikz)·φ(k) dk/π, and a derivative in α or β is the same integral of that derivative of φ.
 With fixed nodes in k and z, one matrix takes φ to polynomial pieces of f. For |z| < 2 the path of k is the real
-axis; beyond, it is a ray below it, whose nodes serve every octave of z. The error is about 1e-9 of a
+axis; beyond, it is a ray below it, whose nodes serve every octave of z. The error is under 1e-7 of a
 typical density at that z, so a thin tail is lost: the caller is told when a point lies in one.
 """
 
@@ -26,12 +26,12 @@ _DECAY = 24.0  # φ is dropped beyond k^α = this
 
 _OCTAVES = 100
 _RAY_ANGLE = math.pi / 8
-_PER_OCTAVE = 6  # nodes on the ray
-_RAY_LENGTH = 26 * _PER_OCTAVE  # nodes that one octave uses, from k·z = 2^6 down
-_RAY_LOGS = (5 - np.arange(_RAY_LENGTH + _OCTAVES * _PER_OCTAVE) / _PER_OCTAVE) * math.log(
+_PER_OCTAVE = 8  # nodes on the ray
+_RAY_LENGTH = 27 * _PER_OCTAVE  # nodes that one octave uses, from k·z = 2^7 down
+_RAY_LOGS = (6 - np.arange(_RAY_LENGTH + _OCTAVES * _PER_OCTAVE) / _PER_OCTAVE) * math.log(
     2
 ) - 1j * _RAY_ANGLE
-_FLOOR = 1e-6  # the least trusted density, as a share of (1 + |z|)^−(1 + α)
+_FLOOR = 1e-5  # the least trusted density, as a share of (1 + |z|)^−(1 + α)
 _SIDES = np.array([[1j], [-1j]])  # left of 0 is right of 0 with β mirrored
 
 
@@ -133,7 +133,7 @@ def _sums(
                 f_ab = f_ab * place + pieces[side, 4, cell, term]
                 f_bb = f_bb * place + pieces[side, 5, cell, term]
         log_f = math.log(max(f, 1e-300)) - octave * math.log(2)
-        if f < _FLOOR and log_f < math.log(_FLOOR) - (1 + alpha) * math.log1p(abs(z)):
+        if f <= 0 or f < _FLOOR and log_f < math.log(_FLOOR) - (1 + alpha) * math.log1p(abs(z)):
             value += -(1 + alpha) * math.log1p(abs(z)) + (math.log(_FLOOR) if f else 0.0)
             trusted = False
             continue

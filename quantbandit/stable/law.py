@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from quantbandit._checks import whole
 from quantbandit.errors import QuantbanditError
 from quantbandit.stable.interpolant import DENSITY, TAIL, interpolant
 from quantbandit.stable.quantile import tail_quantile
@@ -83,9 +84,8 @@ class Stable:
 
     def rvs(self, size: int | tuple[int, ...] | None = None, random_state: Any = None) -> Any:
         """Random draws of shape `size`, or one float. `random_state` is a seed or a NumPy generator."""
-        shape = () if size is None else tuple(size) if np.iterable(size) else (size,)
-        if not all(isinstance(length, int | np.integer) and length >= 0 for length in shape):
-            raise QuantbanditError(f"size must be a whole number from 0 up, or several, not {size!r}.")
+        lengths = () if size is None else size if isinstance(size, tuple | list) else (size,)
+        shape = [whole("size", length, 0) for length in lengths]
         ready = isinstance(random_state, np.random.Generator | np.random.RandomState)
         rng = random_state if ready else np.random.default_rng(random_state)
         return draw(self.alpha, self.beta, self.scale, self.loc, math.prod(shape), rng).reshape(shape)[()]

@@ -88,7 +88,7 @@ def _step(point: Point, box: Box) -> np.ndarray:
     while True:
         step, free = np.zeros(len(held)), np.flatnonzero(~held)
         curvature = -point.hessian[free[:, None], free]
-        unit = np.sqrt(np.abs(curvature.diagonal())) + 1e-4
+        unit = np.sqrt(np.abs(curvature.diagonal())) + 1e-4 / box.reach[free]
         sizes, axes = np.linalg.eigh(curvature / unit / unit[:, None])
         step[free] = axes @ (point.gradient[free] / unit @ axes / np.maximum(np.abs(sizes), 1e-6)) / unit
         blocked = (at_low & (step < 0)) | (at_high & (step > 0))

@@ -4,28 +4,18 @@ from __future__ import annotations
 
 import math
 
-from quantbandit.errors import QuantbanditError
+from quantbandit._checks import between
 
 NAMES = ("alpha", "beta", "scale", "loc")
 MIN_ALPHA, MAX_ALPHA = 0.5, 2.0
-_RANGES = {
-    "alpha": (MIN_ALPHA, MAX_ALPHA, "from 0.5 to 2"),
-    "beta": (-1.0, 1.0, "from -1 to 1"),
-    "scale": (math.ulp(0.0), math.nextafter(math.inf, 0), "positive and finite"),
-    "loc": (math.nextafter(-math.inf, 0), math.nextafter(math.inf, 0), "finite"),
-}
 
 
 def checked(name: str, value: float) -> float:
     """A parameter as a float, or an error that names it."""
-    low, high, words = _RANGES[name]
-    try:
-        number = float(value)
-    except (TypeError, ValueError):
-        raise QuantbanditError(f"{name} must be one number, not {value!r}.") from None
-    if not low <= number <= high:
-        raise QuantbanditError(f"{name} must be {words}, not {number}.")
-    return number
+    low, high = {"alpha": (MIN_ALPHA, MAX_ALPHA), "beta": (-1, 1), "scale": (0, math.inf)}.get(
+        name, (-math.inf, math.inf)
+    )
+    return between(name, value, low, high, strict=name == "scale")
 
 
 def excess(alpha: float) -> float:
