@@ -17,3 +17,7 @@ from .strategies.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
 from .strategies.random import Random as Random
 
 __version__: str
+from .experiments.next_pick import Pick as Pick
+from .experiments.next_pick import pick as pick
+from .experiments.sweeps import Sweep as Sweep
+from .experiments.sweeps import sweep as sweep

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from quantbandit import engine
 from quantbandit.data import Market
-from quantbandit.data.market import Day, as_day
+from quantbandit.data.market import Day
 from quantbandit.engine import Law, Rules, Settings
 from quantbandit.errors import QuantbanditError
 from quantbandit.result import Result, Simulation
@@ -32,6 +32,7 @@ def backtest(
     warmup: int = 250,
     risk_free: float = 0.0,
     workers: int | None = None,
+    scheduler: Any = None,
 ) -> Result:
     """Run strategies on a market, once for each of `seeds` random streams that start from `seed`.
 
@@ -43,13 +44,14 @@ def backtest(
     warmup: the days before the start from which strategies learn scale and shape.
     risk_free: the yearly rate in the Sharpe ratio. Cash earns nothing.
     workers: the cores to use. It never changes the result.
+    scheduler: the address of a Dask scheduler, or a `distributed.Client`, to run on instead.
     """
-    settings = Settings(
-        start=_iso(start, "start"),
-        end=_iso(end, "end"),
+    settings = Settings.of(
+        start=start,
+        end=end,
         seeds=seeds,
         seed=seed,
-        rules=Rules.of(rules),
+        rules=rules,
         capital=capital,
         hold=hold,
         rebalance=rebalance,
@@ -57,9 +59,8 @@ def backtest(
         warmup=warmup,
         risk_free=risk_free,
     )
-    board = engine.Board(_market(market), settings)
-    picker = partial(engine.pick_seeds, threads=workers)
-    return Result(engine.run_backtest(board, make_strategies(strategies), picker))
+    board = engine.Board(market, settings)
+    return Result(engine.run_backtest(board, make_strategies(strategies), workers, scheduler))
 
 
 def replay(
@@ -80,8 +81,8 @@ def replay(
     if not isinstance(picks, pd.Series | pd.DataFrame):
         raise QuantbanditError("Give picks as a Series or a DataFrame of codes, indexed by date.")
     frame = picks.to_frame() if isinstance(picks, pd.Series) else picks
-    settings = Settings(rules=Rules.of(rules), capital=capital, hold=hold, risk_free=risk_free)
-    return Result(engine.run_replay(_market(market), frame, settings), frame.columns)
+    settings = Settings.of(rules=rules, capital=capital, hold=hold, risk_free=risk_free)
+    return Result(engine.run_replay(market, frame, settings), frame.columns)
 
 
 def simulate(
@@ -103,18 +104,6 @@ def simulate(
     """
     if changes and 0 in changes:
         raise QuantbanditError("A change must come after round 0; `laws` holds from the start.")
-    settings = Settings(seeds=seeds, seed=seed, feedback=feedback, warmup=warmup)
+    settings = Settings.of(seeds=seeds, seed=seed, feedback=feedback, warmup=warmup)
     phases = {0: laws, **(changes or {})}
     return Simulation(engine.run_simulation(phases, make_strategies(strategies), rounds, settings, workers))
-
-
-def _market(market: Market) -> Market:
-    if not isinstance(market, Market):
-        raise QuantbanditError(
-            f"Expected a Market, not {type(market).__name__}. Make one with qb.load or qb.read_prices."
-        )
-    return market
-
-
-def _iso(day: Day | None, what: str) -> str | None:
-    return None if day is None else f"{as_day(day, what):%Y-%m-%d}"

@@ -258,6 +258,14 @@ class Market:
         return f"<Market {self.about.label}: {len(self.codes)} stocks, {len(self.days)} days, {span}>"
 
 
+def as_market(value: object) -> Market:
+    """`value`, if it is a market."""
+    if not isinstance(value, Market):
+        kind = type(value).__name__
+        raise QuantbanditError(f"Expected a Market, not {kind}. Make one with qb.load or qb.read_prices.")
+    return value
+
+
 def _stock_table(stocks: pd.DataFrame | None, codes: pd.Index) -> pd.DataFrame:
     given = (pd.DataFrame() if stocks is None else stocks).reindex(codes, columns=list(_STOCK_DEFAULTS))
     filled = {

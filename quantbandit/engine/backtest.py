@@ -1,32 +1,68 @@
 """Strategies on a market: each seed leaves its picks, and the picks go through the ledger."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from quantbandit._checks import whole
+from quantbandit._progress import listening, report_progress
 from quantbandit.engine.board import Board
 from quantbandit.engine.desk import Desk
 from quantbandit.engine.loop import STOP, Host, compiled_player, play, runs_compiled, started, stream
 from quantbandit.engine.past import Curtain
 from quantbandit.engine.run import Run, settle
 from quantbandit.engine.threads import check_memory, each_seed
+from quantbandit.engine.workers import run_jobs
 from quantbandit.strategies import Strategy, StrategyError
 
-Picker = Callable[[Board, Strategy, Sequence[int]], np.ndarray]
+_SEEDS_PER_JOB = 10
 
 
-def run_backtest(board: Board, strategies: dict[str, Strategy], picker: Picker | None = None) -> Run:
-    """Run every seed of every strategy. `picker` stands in for `pick_seeds`, to run them elsewhere."""
+def run_backtest(
+    board: Board, strategies: dict[str, Strategy], workers: int | None = None, scheduler: Any = None
+) -> Run:
+    """Run every seed of every strategy.
+
+    Our strategies run on threads, by default one a core. Those in plain Python get processes when
+    `workers` is above 1. With a `scheduler`, all run on Dask.
+    """
+    check_size(board, len(strategies))
+    seeds = range(board.settings.seeds)
+    workers = None if workers is None else whole("workers", workers)
+    away = {
+        name: strategy
+        for name, strategy in strategies.items()
+        if scheduler is not None or (not runs_compiled(strategy) and (workers or 1) > 1)
+    }
+    tracks = {
+        name: settle(board, pick_seeds(board, strategy, seeds, workers))
+        for name, strategy in strategies.items()
+        if name not in away
+    }
+    if away:
+        batches = [seeds[first : first + _SEEDS_PER_JOB] for first in seeds[::_SEEDS_PER_JOB]]
+        jobs, picks = list(product(away, batches)), {}
+        work = partial(_pick_batch, Board(board.market, board.settings), away)
+        for job, result in run_jobs(work, jobs, min(workers or 1, len(jobs)), scheduler):
+            picks[job] = result
+            report_progress("Seeds on workers", len(picks), len(jobs))
+        for name in away:
+            tracks[name] = settle(board, np.concatenate([picks.pop((name, batch)) for batch in batches]))
+    return Run(board, {name: tracks[name] for name in strategies})
+
+
+def check_size(board: Board, strategies: int) -> None:
+    """Refuse a run that memory cannot hold, or in which nothing can be traded."""
     settings = board.settings
     # Each track keeps equity, picks and holdings; the metrics need about a dozen scratch copies of one.
-    per_day = len(strategies) * (8 + 8 * settings.hold) + 100 + 12 * settings.hold
+    per_day = strategies * (8 + 8 * settings.hold) + 100 + 12 * settings.hold
     cells = len(board.days) * len(board.codes)
-    check_memory(settings.seeds * len(board.days) * per_day + 100 * cells, "seeds, days or strategies")
     board.check_tradable()
-    picker, seeds = picker or pick_seeds, range(settings.seeds)
-    return Run(board, {name: settle(board, picker(board, one, seeds)) for name, one in strategies.items()})
+    check_memory(settings.seeds * len(board.days) * per_day + 100 * cells, "seeds, days or strategies")
 
 
 def pick_seeds(
@@ -48,6 +84,11 @@ def pick_seeds(
     return np.stack(each_seed(strategy.label, one, seeds, threads))
 
 
+def _pick_batch(board: Board, strategies: dict[str, Strategy], job: tuple[str, range]) -> np.ndarray:
+    with listening(None):
+        return pick_seeds(board, strategies[job[0]], job[1], threads=1)
+
+
 class Session(Host):
     """One seed played in plain Python. Afterwards `strategy` and `rng` stand ready for the next day."""
 
@@ -56,10 +97,10 @@ class Session(Host):
         super().__init__(desk)
         self.picks, self.rng = desk.picks, stream(board.settings.seed, seed)
         self._board, self._curtain, self._day = board, curtain or Curtain(board), -1
-        self._past = self._curtain.reset()
+        self.past = self._curtain.reset()
         try:
             self.strategy = started(
-                strategy, board.warmup, days_per_round=board.settings.rebalance, past=self._past
+                strategy, board.warmup, days_per_round=board.settings.rebalance, past=self.past
             )
             play(self.strategy, self, self.rng)
         except Exception as error:
@@ -78,5 +119,5 @@ class Session(Host):
 
     def checked(self, scores: Any) -> np.ndarray:
         if isinstance(scores, pd.Series) and not pd.api.types.is_integer_dtype(scores.index):
-            scores = scores.reindex(self._past.codes)
+            scores = scores.reindex(self.past.codes)
         return super().checked(scores)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from quantbandit.data import Market
 from quantbandit.data.limits import board_of
+from quantbandit.data.market import as_market
 from quantbandit.engine.ledger import Ledger, Quotes, Refusal
 from quantbandit.engine.rules import Rules, Settings
 from quantbandit.errors import QuantbanditError
@@ -21,7 +22,7 @@ class Board:
     """
 
     def __init__(self, market: Market, settings: Settings, tomorrow: pd.Timestamp | None = None) -> None:
-        self.market, self.settings = market, settings
+        self.market, self.settings = as_market(market), settings
         self.rows = market.window(settings.start, settings.end)
         self.days = market.days[self.rows]
         if tomorrow is None:
@@ -101,15 +102,22 @@ class Board:
         least = [200.0 if board_of(code) == "star" else 100.0 for code in self.codes]
         return np.array(least) * in_lots[self.columns] * (self.settings.rules.name == "szse")
 
-    def ledger(self, rules: Rules | None = None, hold: int | None = None, journal: bool = False) -> Ledger:
-        """An empty ledger on these quotes. `rules` may differ from the board's own in its costs."""
+    def ledger(
+        self,
+        rules: Rules | None = None,
+        hold: int | None = None,
+        journal: bool = False,
+        on: tuple[pd.Timestamp, Quotes] | None = None,
+    ) -> Ledger:
+        """An empty ledger for the window, or `on` one other day. `rules` may have other costs."""
         rules = rules or self.settings.rules
+        days, quotes = (pd.DatetimeIndex([on[0]]), on[1]) if on else (self.days, self.quotes)
         return Ledger(
-            self.quotes,
+            quotes,
             least_shares=self.least_shares,
             taxed=self.market.a_shares[self.columns],
             rules=rules,
-            taxes=rules.taxes(self.days),
+            taxes=rules.taxes(days),
             capital=self.settings.capital,
             hold=hold or self.settings.hold,
             journal=journal,

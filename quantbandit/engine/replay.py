@@ -7,7 +7,7 @@ import pandas as pd
 
 from quantbandit.data import Market
 from quantbandit.data.codes import normalise_code
-from quantbandit.data.market import as_day
+from quantbandit.data.market import as_day, as_market
 from quantbandit.engine.board import Board
 from quantbandit.engine.ledger import CASH
 from quantbandit.engine.rules import Settings
@@ -21,7 +21,7 @@ def run_replay(market: Market, picks: pd.DataFrame, settings: Settings) -> Run:
     """Replay days x sequences of codes. With `hold` above 1, a cell is a list of codes, best first."""
     if picks.empty:
         raise QuantbanditError("There are no picks to replay.")
-    dates = _dates(picks.index)
+    market, dates = as_market(market), _dates(picks.index)
     first, last = dates.min(), dates.max()
     if first < market.days[0] or last > market.days[-1]:
         raise QuantbanditError(

@@ -1,12 +1,13 @@
 """What a run is asked to do: the trading rules, and the settings around them."""
 
-from dataclasses import dataclass, field, replace
-from typing import Self
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
 from quantbandit._checks import between, whole
+from quantbandit.data.market import as_day
 from quantbandit.errors import unknown
 
 # Each rate holds from its date.
@@ -47,11 +48,6 @@ class Rules:
             if value is not None or cost in ("slippage", "recovery"):
                 object.__setattr__(self, cost, between(cost, value, 0, ceilings.get(cost, 0.1)))
 
-    @classmethod
-    def of(cls, rules: "str | Rules") -> "Rules":
-        """A rule set by name, or the given one."""
-        return rules if isinstance(rules, Rules) else cls(rules)
-
     def without_costs(self) -> Self:
         """The same fills, free."""
         return replace(self, commission=0, min_commission=0, transfer_fee=0, stamp_duty=0, slippage=0)
@@ -86,6 +82,19 @@ class Settings:
         object.__setattr__(self, "risk_free", between("risk_free", self.risk_free, -1, 1, strict=True))
         if self.feedback not in ("bandit", "full"):
             raise unknown("feedback", str(self.feedback), ["bandit", "full"])
+
+    @classmethod
+    def of(cls, **given: Any) -> Self:
+        """Settings as users give them: dates in any usual form, and rules by name."""
+        names = [setting.name for setting in fields(cls)]
+        if strangers := [name for name in given if name not in names]:
+            raise unknown("setting", strangers[0], names)
+        for name in ("start", "end"):
+            if given.get(name) is not None:
+                given[name] = f"{as_day(given[name], name):%Y-%m-%d}"
+        if not isinstance(rules := given.get("rules", "szse"), Rules):
+            given["rules"] = Rules(rules)
+        return cls(**given)
 
 
 def _by_date(days: pd.DatetimeIndex, schedule: dict[str, float], fixed: float | None) -> np.ndarray:

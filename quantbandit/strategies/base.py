@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 import re
+from pathlib import PurePath
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -65,9 +66,19 @@ class Strategy:
     @property
     def label(self) -> str:
         """The name in results, with the parameters that were given: `epsilon-greedy:epsilon=0.01`."""
-        simple = str | int | float | np.number
-        given = [f"{key}={value}" for key, value in self._given.items() if isinstance(value, simple)]
-        return f"{self.name}:{','.join(given)}" if given else self.name
+        return label(self.name, self._given)
 
     def __repr__(self) -> str:
         return f"<Strategy {self.label}>"
+
+
+def label(name: str, parameters: dict[str, Any]) -> str:
+    """`name`, followed by those parameters that are short enough to print."""
+    given = [f"{key}={value}" for key, value in parameters.items() if _is_simple(value)]
+    return f"{name}:{','.join(given)}" if given else name
+
+
+def _is_simple(value: Any) -> bool:
+    if isinstance(value, tuple | list):
+        return len(value) <= 5 and all(map(_is_simple, value))
+    return isinstance(value, str | int | float | np.number | PurePath)

@@ -46,34 +46,54 @@ def built_in() -> dict[str, type[Strategy]]:
     return {name: cls for name, cls in found.items() if cls}
 
 
-def make_strategy(given: StrategyLike, **parameters: Any) -> Strategy:
-    """The strategy that a name, a file, a class or an instance stands for, with more `parameters` if any."""
+def make_strategy(given: StrategyLike) -> Strategy:
+    """The strategy that a name, a file, a class or an instance stands for."""
+    return given if isinstance(given, Strategy) else construct(*recipe(given))
+
+
+def recipe(given: StrategyLike) -> tuple[type[Strategy], dict[str, Any]]:
+    """A strategy's class, and the parameters that it was given."""
     if isinstance(given, Strategy):
-        return _construct(type(given), given._given | parameters) if parameters else given
+        return type(given), given._given
     if isinstance(given, type) and issubclass(given, Strategy):
-        return _construct(given, parameters)
+        return given, {}
     if not isinstance(given, str | Path) or not (spec := _SPEC.fullmatch(str(given).strip())):
         raise QuantbanditError(f"{given!r} is not a strategy. Give a name, a .py file or a qb.Strategy.")
     name = spec["name"]
-    if name.lower().endswith(".py"):
-        cls = _from_file(Path(name))
-    elif name == BENCHMARK:
+    if name == BENCHMARK:
         raise QuantbanditError(f"{BENCHMARK} is a benchmark, not a strategy. Every backtest includes it.")
-    elif ours := _built_in(name.lower().replace("_", "-")):
-        cls = ours
-    else:
+    cls = (
+        _from_file(Path(name)) if name.lower().endswith(".py") else _built_in(name.lower().replace("_", "-"))
+    )
+    if cls is None:
         raise unknown("strategy", name, built_in())
-    return _construct(cls, _parse(spec["parameters"] or "") | parameters)
+    return cls, _parse(spec["parameters"] or "")
+
+
+def parameters_of(cls: type[Strategy]) -> list[str]:
+    """The names of the parameters that a strategy takes."""
+    return [] if cls.__init__ is object.__init__ else list(inspect.signature(cls.__init__).parameters)[1:]
+
+
+def takes(cls: type[Strategy], parameter: str) -> bool:
+    """Whether a strategy accepts this parameter."""
+    names = parameters_of(cls)
+    return parameter in names or bool(names and inspect.getfullargspec(cls.__init__).varkw)
+
+
+def as_list(given: StrategyLike | Iterable[StrategyLike] | None) -> list[Any]:
+    """One strategy or several as a list; the paper's four and `random` for None."""
+    if given is None:
+        return list(DEFAULT)
+    several = list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+    if not several:
+        raise QuantbanditError("There is no strategy to run.")
+    return several
 
 
 def make_strategies(given: StrategyLike | Iterable[StrategyLike] | None) -> dict[str, Strategy]:
-    """One strategy or several, by label; the paper's four and `random` for None."""
-    if given is None:
-        given = DEFAULT
-    several = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
-    strategies = [make_strategy(one) for one in several]
-    if not strategies:
-        raise QuantbanditError("There is no strategy to run.")
+    """One strategy or several, by label."""
+    strategies = [make_strategy(one) for one in as_list(given)]
     label, count = Counter([BENCHMARK, *(strategy.label for strategy in strategies)]).most_common(1)[0]
     if count > 1:
         raise QuantbanditError(f"Two strategies are called {label!r}. Give one of them another `name`.")
@@ -101,14 +121,10 @@ def _parse(text: str) -> dict[str, Any]:
     return parameters
 
 
-def _construct(cls: type[Strategy], parameters: dict[str, Any]) -> Strategy:
-    accepted = list(inspect.signature(cls.__init__).parameters.values())[1:]
-    if cls.__init__ is object.__init__:
-        accepted = []
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted):
-        names = [parameter.name for parameter in accepted]
-        if strangers := [key for key in parameters if key not in names]:
-            raise unknown(f"{cls.name} parameter", strangers[0], names)
+def construct(cls: type[Strategy], parameters: dict[str, Any]) -> Strategy:
+    """An instance of `cls`, with a clear error for a parameter that it does not take."""
+    if strangers := [key for key in parameters if not takes(cls, key)]:
+        raise unknown(f"{cls.name} parameter", strangers[0], parameters_of(cls))
     try:
         return cls(**parameters)
     except QuantbanditError as error:
