@@ -30,7 +30,7 @@ class StableFit:
     """A fitted `law`, and how far to trust it.
 
     `standard_errors` has each parameter by name: 0 if it was `fixed`, and NaN if the sample gives none, as
-    for β at α = 2. `at_bound` names those that ended on a limit of their range, where an error is only a guide.
+    for β at α = 2. `at_bound` names those on a limit of their range, where an error is only a guide.
     """
 
     law: Stable
@@ -55,8 +55,8 @@ class StableFit:
     def intervals(self, level: float = 0.95) -> dict[str, tuple[float, float]]:
         """Each parameter's confidence interval.
 
-        Maximum likelihood gives profile-likelihood intervals, which keep their coverage near α = 2 and β = ±1.
-        The other method gives the estimate ± so many standard errors, or the whole range if there is no error.
+        Maximum likelihood gives profile-likelihood intervals, which stay honest near α = 2 and β = ±1.
+        The other method gives the estimate ± so many standard errors, or the whole range if it has none.
         """
         level = between("level", level, 0, 1, strict=True)
         scores = NormalDist().inv_cdf((1 + level) / 2) * np.array([-1, 1])
@@ -163,7 +163,7 @@ def _free(fixed: Collection[str]) -> np.ndarray:
 
 
 def _refuse_ties(values: np.ndarray, fixed: dict[str, float]) -> None:
-    """If over α/(1 + α) of the values are equal, the likelihood grows without end as the scale shrinks to 0."""
+    """If over α/(1 + α) of the values are equal, the likelihood has no maximum but at scale 0."""
     alpha = fixed.get("alpha", MIN_ALPHA)
     if "scale" in fixed or alpha == MAX_ALPHA:
         return

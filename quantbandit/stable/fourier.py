@@ -1,9 +1,9 @@
 """A sample's log-likelihood with its exact first and second derivatives, by Fourier inversion.
 
 f(z) = Re ∫ exp(−ikz)·φ(k) dk/π, and a derivative in α or β is the same integral of that derivative of φ.
-With fixed nodes in k and z, one matrix takes φ to polynomial pieces of f. For |z| < 2 the path of k is the real
-axis; beyond, it is a ray below it, whose nodes serve every octave of z. The error is under 1e-7 of a
-typical density at that z, so a thin tail is lost: the caller is told when a point lies in one.
+With fixed nodes in k and z, one matrix takes φ to polynomial pieces of f. For |z| < 2 the path of k is the
+real axis; beyond, it is a ray below it, whose nodes serve every octave of z. The error is about 1e-7 of a
+heavy tail's density at that z, so a thin tail is lost: the caller is told when a point lies in one.
 """
 
 from __future__ import annotations
@@ -36,7 +36,7 @@ _SIDES = np.array([[1j], [-1j]])  # left of 0 is right of 0 with β mirrored
 
 
 def log_likelihood(x: np.ndarray, theta: np.ndarray) -> tuple[Point, bool]:
-    """The point at (α, β, log scale, loc) for sorted x, and whether to trust it; if not, its value is too high."""
+    """The point at (α, β, log scale, loc) for sorted x, and whether to trust it. If not, it is too high."""
     alpha, beta, log_scale, loc = theta.tolist()
     if abs(alpha - 1) < 1e-5:  # the derivatives in α cancel badly here
         alpha = 1 + 1e-5
@@ -133,14 +133,14 @@ def _sums(
                 f_ab = f_ab * place + pieces[side, 4, cell, term]
                 f_bb = f_bb * place + pieces[side, 5, cell, term]
         log_f = math.log(max(f, 1e-300)) - octave * math.log(2)
-        if f <= 0 or f < _FLOOR and log_f < math.log(_FLOOR) - (1 + alpha) * math.log1p(abs(z)):
+        if f <= 0 or (f < _FLOOR and log_f < math.log(_FLOOR) - (1 + alpha) * math.log1p(abs(z))):
             value += -(1 + alpha) * math.log1p(abs(z)) + (math.log(_FLOOR) if f else 0.0)
             trusted = False
             continue
         value += log_f
 
-        # The derivatives of log f in α, β and z; z falls by z per unit of log scale, and by 1/scale per unit of loc.
-        stretch = math.copysign(stretch, z + 0.0)
+        # Derivatives of log f. z falls by z per unit of log scale, and by 1/scale per unit of loc.
+        stretch = -stretch if z < 0 else stretch
         a, b, slope = f_a / f, f_b / f, f_z * stretch / f
         a_z, b_z = f_az * stretch / f - a * slope, f_bz * stretch / f - b * slope
         bend = f_zz * stretch**2 / f - slope**2

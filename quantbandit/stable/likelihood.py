@@ -37,7 +37,7 @@ class Likelihood:
         return [alpha, beta, self._spread * math.exp(log_scale), self._centre + self._spread * loc]
 
     def maximum(self, guess: np.ndarray, free: np.ndarray) -> tuple[Point | None, bool]:
-        """The maximum over the `free` parameters and whether it was reached; None if the sample has no density."""
+        """The maximum over the `free` parameters, or None with no density, and whether it was reached."""
         box = Box(np.where(free, LOW, guess), np.where(free, HIGH, guess), _REACH)
         objective = partial(self._point, box)
         if not (start := self._start(guess, box)):
@@ -51,7 +51,7 @@ class Likelihood:
         return point, converged and bool(LOW[2] < point.theta[2] < HIGH[2])
 
     def standard_errors(self, point: Point, free: np.ndarray) -> np.ndarray:
-        """From the observed information on the free parameters or, failing that, on those off their bounds."""
+        """From the observed information on the free parameters or, failing that, those off their bounds."""
         errors = np.full(len(free), math.nan)
         free = free & [True, point.theta[0] < MAX_ALPHA, True, True]
         for chosen in free, free & (point.theta > LOW) & (point.theta < HIGH):
@@ -62,7 +62,7 @@ class Likelihood:
         return errors * [1, 1, self.parameters(point.theta)[2], self._spread]
 
     def limit(self, best: Point, free: np.ndarray, index: int, score: float) -> float:
-        """Where one parameter's profile has fallen by score²/2, on the side of the score's sign; or its bound."""
+        """Where a parameter's profile has fallen by score²/2, on the score's side; or its bound."""
         others = free & (np.arange(len(free)) != index)
         side, score = math.copysign(1, score), abs(score)
         room = abs((HIGH if side > 0 else LOW)[index] - best.theta[index])

@@ -82,7 +82,7 @@ def _moved(theta: np.ndarray, step: np.ndarray, box: Box) -> np.ndarray:
 
 
 def _step(point: Point, box: Box) -> np.ndarray:
-    """Newton's step in the parameters that are free to take it, turned uphill if the surface is not concave."""
+    """Newton's step in the parameters free to take it, turned uphill if the surface is not concave."""
     at_low, at_high = point.theta <= box.low, point.theta >= box.high
     held = (at_low & (point.gradient <= 0)) | (at_high & (point.gradient >= 0))
     while True:

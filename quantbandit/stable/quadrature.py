@@ -1,10 +1,10 @@
 """The standard law's density and tails from Zolotarev's integral, to about ten digits everywhere.
 
 Right of ζ = −β·tan(πα/2), the density is α/(π·|α − 1|·(z − ζ)) · ∫ g·exp(−g) dθ, and a tail is
-∫ exp(−g) dθ/π or ∫ (1 − exp(−g)) dθ/π, where log g = a(z) + v(θ) and v is monotone. The left is a mirror image.
+∫ exp(−g) dθ/π or ∫ (1 − exp(−g)) dθ/π, where log g = a(z) + v(θ) and v is monotone. The left is its mirror.
 
 The integrand can be a spike of any width, or two. So θ is replaced by its logit s, and the trapezoid rule
-is applied in v + 2s, in which every feature is about 1 wide. Neighbouring z share the nodes, as v is free of z.
+is applied in v + 2s, in which every feature is about 1 wide. v is free of z, so neighbouring z share nodes.
 """
 
 from __future__ import annotations
@@ -91,7 +91,7 @@ def _shape(side: _Side, logit: float) -> tuple[float, float, float, float]:
 
 @kernel
 def _set_node(side: _Side, node: np.ndarray, logit: float, level: float, origin: float) -> None:
-    """Fill the node at which v − origin + 2s = level, by Newton's method from `logit`. Its g is exp(v − origin)."""
+    """Fill the node at which v − origin + 2s = level, searching from `logit`. Its g is exp(v − origin)."""
     for _ in range(20):
         v, slope, below, above = _shape(side, logit)
         speed = _STEP / (slope + _STRETCH)
