@@ -52,7 +52,7 @@ class ScaledLearner(Learner):
         return mean, mean - margin, mean + margin
 
     def measure(self, arm: int, reward: float) -> None:
-        """Count a reward towards its arm's scale, and towards the pool's whenever rewards grow by a quarter."""
+        """Count a reward in its arm's scale, and pool again once rewards have grown by a quarter."""
         pulls, distance = self.pulls[arm], reward - self.means[arm]
         if pulls > 1:
             self.squares[arm] += distance * distance * pulls / (pulls - 1)
