@@ -79,7 +79,7 @@ def simulate_market(seed: int = 0, stocks: int = 100, days: int = _DAYS) -> Mark
 
 def _calendar(days: int) -> pd.DatetimeIndex:
     dates = pd.date_range(end=PAPER_END, periods=2 * days + 30, unit="ns")
-    return dates[(dates.dayofweek < 5) & ~np.isin(dates.month * 100 + dates.day, _HOLIDAYS)][-days:]
+    return dates[(dates.day_of_week < 5) & ~np.isin(dates.month * 100 + dates.day, _HOLIDAYS)][-days:]
 
 
 def _spells(rng: np.random.Generator, shape: tuple[int, int], rate: float, length: float) -> np.ndarray:

@@ -47,7 +47,8 @@ class _Download:
     def __init__(self, cache: Cache, source: Source) -> None:
         self.cache, self.source = cache, source
         self.failures: dict[str, str] = {}
-        self.stopped = ""
+        self.stopped = ""  # why no more is asked
+        self.newest = _EARLIEST  # the last day of which the source has given a Chinese bar
 
     def run(self, wanted: dict[str, Span]) -> dict[str, str]:
         for plan in (self._gaps, self._second_try):
@@ -79,11 +80,11 @@ class _Download:
 
     def _second_try(self, history: History, span: Span) -> list[Span]:
         """All time for a code with no bars, which may be suspended; the whole span if pieces did not join."""
-        if not history.pieces:
-            return [(min(_EARLIEST, span[0]), final_day(in_china(history.code)))]
         alike = [piece for piece in history.pieces if piece.kind == self._kind(history.code)]
         meeting = [piece for piece in alike if piece.first <= span[1] and piece.last >= span[0]]
-        return [span] if len(meeting) > 1 and not history.covering(*span) else []
+        if not meeting:
+            return [(min(_EARLIEST, span[0]), final_day(in_china(history.code)))]
+        return [span] if len(meeting) > 1 and history.gaps(*span, meeting[-1:]) else []
 
     def _ask(self, wanted: dict[str, Span], plan: Callable[[History, Span], list[Span]]) -> None:
         groups: dict[Span, list[str]] = defaultdict(list)
@@ -120,23 +121,25 @@ class _Download:
             progress(done=total)
 
     def _fetch(self, codes: list[str], span: Span) -> list[History]:
-        """A history for each code. One with no bars says that the stock did not trade."""
         found = {history.code: history for history in self.source.fetch(codes, *span)}
-        for code in codes:
-            if code not in found:
-                cached = self.cache.history(code).pieces
-                if any(
-                    self.source.name in piece.sources and len(piece.within(*span).days) for piece in cached
-                ):
-                    raise QuantbanditError(
-                        f"{self.source.name} no longer has the prices of {code} that it gave."
-                    )
-                known = any(piece.kind == self._kind(code) for piece in cached)
-                found[code] = History(code, [Piece(*span, (self.source.name,), *self._kind(code))] * known)
-            # The latest day's bar may only be late, so its absence is not final until a day has passed.
-            settled = final_day(in_china(code)) - ONE_DAY
-            pieces = [
-                piece.within(piece.first, max([settled, *piece.days[-1:]])) for piece in found[code].pieces
-            ]
-            found[code].pieces = [piece for piece in pieces if piece.first <= piece.last]
-        return list(found.values())
+        histories = [found.get(code) or self._silence(code, span) for code in codes]
+        for history in found.values():
+            if in_china(history.code):
+                self.newest = max(self.newest, history.pieces[0].days[-1])
+        # The latest day's bar may only be late. Its absence is final once other stocks have theirs.
+        for history in histories:
+            china = in_china(history.code)
+            settled = max(final_day(china) - ONE_DAY, self.newest if china else _EARLIEST)
+            pieces = [piece.within(piece.first, max([settled, *piece.days[-1:]])) for piece in history.pieces]
+            history.pieces = [piece for piece in pieces if piece.first <= piece.last]
+        return histories
+
+    def _silence(self, code: str, span: Span) -> History:
+        """What an answer with no bars means: a suspension if it borders on cached prices, else nothing."""
+        cached, empty = self.cache.history(code), Piece(*span, (self.source.name,), *self._kind(code))
+        alike = [piece for piece in cached.pieces if piece.kind == empty.kind]
+        if any(len(piece.within(*span).days) for piece in alike):
+            raise QuantbanditError(
+                f"{self.source.name} has no prices of {code}, not even those in the cache."
+            )
+        return History(code, [empty] if any(cached.meet(piece, empty) for piece in alike) else [])

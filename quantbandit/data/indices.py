@@ -72,9 +72,9 @@ def _stays(rows: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"code": codes[stock], "entered": days[entered], "left": days[left]})
 
 
-def _cached(index: str, cache: Cache) -> pd.DataFrame | None:
+def _cached(index: str, cache: Cache) -> pd.DataFrame:
     found = cache.read(MEMBERS, index)
-    return found[1].to_pandas(date_as_object=False) if found else None
+    return found[1].to_pandas(date_as_object=False) if found else pd.DataFrame()
 
 
 def _download(index: str, first: np.datetime64, last: np.datetime64, cache: Cache) -> None:

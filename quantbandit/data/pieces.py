@@ -59,6 +59,11 @@ class History:
     pieces: list[Piece] = field(default_factory=list)
     facts: dict[str, str] = field(default_factory=dict)  # any of name, listed and delisted
 
+    @property
+    def spans(self) -> list[Span]:
+        """The days that each piece covers."""
+        return [(piece.first, piece.last) for piece in self.pieces]
+
     def covering(self, first: np.datetime64, last: np.datetime64) -> Piece | None:
         """The best piece that lacks no trading day from `first` to `last`; of equals, the newest."""
         whole = [piece for piece in reversed(self.pieces) if not self.gaps(first, last, [piece])]
@@ -77,16 +82,17 @@ class History:
 
         With `overrule`, its prices replace those that it disagrees with.
         """
-        apart = []
+        apart: list[Piece] = []
         for old in reversed(self.pieces):
-            if self._meet(old, new) and (joined := _join(self.code, old, new, overrule)):
+            if self.meet(old, new) and (joined := _join(self.code, old, new, overrule)):
                 new = joined
             else:
                 apart.insert(0, old)
         self.pieces = [*apart, new]
-        return not any(self._meet(old, new) for old in apart)
+        return not any(self.meet(old, new) for old in apart)
 
-    def _meet(self, one: Piece, other: Piece) -> bool:
+    def meet(self, one: Piece, other: Piece) -> bool:
+        """Whether no trading day lies between two pieces."""
         between = min(one.last, other.last) + ONE_DAY, max(one.first, other.first) - ONE_DAY
         return not trades_between(self.code, *between)
 

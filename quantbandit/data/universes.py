@@ -29,6 +29,8 @@ _SHIPPED = {  # the day on which the members enter, and what every output must s
 }
 NAMES = ("demo", *_SHIPPED)
 _TICKER = re.compile(r"(?=.*[A-Z])[A-Z0-9^][A-Z0-9.=&-]{0,19}")
+# Nearly a Chinese code, and not one of the other markets that number their stocks with six digits.
+_MISTYPED = re.compile(r"\d[\dA-Z]{5}|(SZ|SH)\d+|\d{6,}\.(?!K[SQ]$|BO$|TWO?$|T$).*")
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,7 @@ def _known_code(word: object, cache: Cache, lone: bool = False) -> str:
     elif lone and (not code.isupper() or get_close_matches(code.lower(), NAMES, cutoff=0.8)):
         if not code.isdigit():
             raise unknown("universe", code, NAMES)
-    elif _TICKER.fullmatch(code.upper()) and not re.fullmatch(r"\d[\dA-Z]{5}|(SZ|SH)\d+|NAN", code.upper()):
+    elif _TICKER.fullmatch(code.upper()) and not _MISTYPED.fullmatch(code.upper()) and isinstance(word, str):
         return code.upper()
     known = {*cache.codes(), *(code for name in _SHIPPED for code in _shipped(name)["code"])}
     raise unknown("code", code, sorted(known))

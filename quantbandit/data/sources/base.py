@@ -16,7 +16,7 @@ Answer = TypeVar("Answer")
 
 TIMEOUT = (2.0, 30.0)  # seconds to connect, and to answer
 _FIRST_WAITS = (0.1, 0.2, 0.4)  # a service that has not answered once is probably out of reach
-_FAULT_WAITS = (0.5, 1, 2, 4, 8)
+_FAULT_WAITS = (0.5, 1, 2, 4)
 _LIMIT_WAITS = (2, 4, 8, 16, 32, 61)  # the last outlasts a minute in which refused calls count too
 
 

@@ -42,7 +42,8 @@ class Tushare(Source):
         return in_china(code) and bool(find_token())
 
     def batch_size(self, first: np.datetime64, last: np.datetime64) -> int:
-        return int(np.clip(_ROWS // max(np.busday_count(first, last + ONE_DAY), 1), 1, _MOST_CODES))
+        weekdays = int(np.busday_count(first, last + ONE_DAY))
+        return min(_ROWS // (weekdays + 1), _MOST_CODES) or 1
 
     def fetch(self, codes: list[str], first: np.datetime64, last: np.datetime64) -> list[History]:
         for code in codes:

@@ -19,15 +19,15 @@ from quantbandit.errors import QuantbanditError
 ADDRESS = "https://api.tushare.pro/dataapi"
 _ADDRESS_ATTRIBUTE = "_DataApi__http_url"  # the client has no option for it
 _FREE_RATE = 50
-_LIMIT = r"(?=.*(?:频率超限|最多访问))"
+_LIMIT = ".*(频率超限|最多访问)"
 # One error code covers several causes, so the text decides. Limits come first: they mention permission too.
 _FAILURES: list[tuple[str, type[ServiceError], str]] = [
-    (_LIMIT + r"(?=.*分钟).*\D[12]次", Refused, "allows this account almost no calls to `{}`"),
-    (_LIMIT + ".*分钟", Throttled, "has reached this account's per-minute limit for `{}`"),
-    (_LIMIT + ".*小时", Refused, "says that this hour's quota for `{}` is spent; try again in an hour"),
+    (r"^(?!daily )(?=.*\D[12]次)(?=.*分钟)" + _LIMIT, Refused, "allows this account almost no calls to `{}`"),
+    ("^(?=.*分钟)" + _LIMIT, Throttled, "has reached this account's per-minute limit for `{}`"),
+    ("^(?=.*小时)" + _LIMIT, Refused, "says that this hour's quota for `{}` is spent; try again in an hour"),
     (_LIMIT, Refused, "says that today's quota for `{}` is spent; try again tomorrow"),
     ("权限", Refused, "says that this account has no permission for `{}`, which takes more points"),
-    ("IP数量", Refused, "says that this account is in use from too many IP addresses"),
+    ("ip数量", Refused, "says that this account is in use from too many IP addresses"),
     (
         "token",
         Refused,
@@ -100,12 +100,12 @@ def _explain(error: Exception, endpoint: str) -> ServiceError:
         return PassingFault(f"Tushare took too long to answer `{endpoint}`.")
     if type(error) is not Exception:
         return PassingFault(f"Tushare's answer to `{endpoint}` cannot be read ({type(error).__name__}).")
+    said = " ".join(str(error).split())
+    kind, meaning = next(
+        row[1:] for row in _FAILURES if re.search(row[0], f"{endpoint} {said[:500].lower()}")
+    )
     # A server may echo the token, or a part of it.
-    said = re.sub(f"{re.escape(find_token())}|[0-9a-f]{{12,}}", "***", str(error), flags=re.IGNORECASE)
-    said = " ".join(said.split())
-    kind, meaning = next((kind, meaning) for text, kind, meaning in _FAILURES if re.search(text, said, re.I))
-    if kind is Refused and endpoint == "daily" and "分钟" in said:
-        kind = Throttled  # prices are worth any wait of a minute
+    said = re.sub(f"{re.escape(find_token())}|[0-9a-f]{{12,}}", "***", said, flags=re.IGNORECASE)
     return kind(f"Tushare {meaning.format(endpoint)} (its words: {said[:200]}).")
 
 
