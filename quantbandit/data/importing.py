@@ -46,7 +46,7 @@ def import_prices(
 
 
 def _closed_days(histories: list[History]) -> list[History]:
-    """`histories` without the days that have not closed, and without those that then have no bar."""
+    """`histories` without the days that have not closed, and without those that then have no day."""
     final = {china: final_day(china) for china in (True, False)}
     early = set()
     for history in histories:
@@ -56,4 +56,4 @@ def _closed_days(histories: list[History]) -> list[History]:
             history.pieces = [piece.within(piece.first, last)]
     if early:
         log.warning(f"Rows after {min(early)} were left out, because their prices are not final yet.")
-    return [history for history in histories if len(history.pieces[0].days)]
+    return [history for history in histories if history.pieces[0].first <= history.pieces[0].last]

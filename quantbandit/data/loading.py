@@ -144,8 +144,8 @@ class _Inventory:
         history = self.histories[code]
         if not (piece := history.covering(need[0], window.last) or history.covering(*need)):
             return True
-        lacking = history.gaps(*window.with_history, [piece]) if len(piece.sources) == 1 else []
-        return bool(lacking) and piece.sources == (source_for(code, source).name,)
+        downloaded = piece.sources == (source_for(code, source).name,)
+        return downloaded and bool(history.gaps(*window.with_history, [piece]))
 
     def _piece(self, code: str, need: Span, window: Window) -> Piece | None:
         """The piece that serves the run, or None if the member's prices are missing."""

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from quantbandit._progress import log
-from quantbandit.data.calendar import ONE_DAY, day_of
+from quantbandit.data.calendar import ONE_DAY, day_of, in_china
 from quantbandit.data.limits import board_of, limit_percent
 from quantbandit.data.market import Market
 from quantbandit.data.pieces import CLOSE, PRE_CLOSE, History, Piece, split_market
@@ -75,7 +75,8 @@ def _history(code: str, first: np.datetime64, last: np.datetime64) -> pd.DataFra
         return None
     except Exception as error:  # yfinance passes on whatever its transport or parser raised
         if isinstance(error, OSError) and not isinstance(error, ValueError):
-            raise Unreachable(f"Yahoo cannot be reached ({type(error).__name__}).") from None
+            other = " Tushare, with TUSHARE_TOKEN set, has these prices too." if in_china(code) else ""
+            raise Unreachable(f"Yahoo cannot be reached ({type(error).__name__}).{other}") from None
         raise PassingFault(f"Yahoo's answer cannot be read ({type(error).__name__}).") from None
     return None if rows.empty else rows
 
