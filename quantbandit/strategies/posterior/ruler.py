@@ -1,0 +1,35 @@
+"""`Ruler`: the size of rewards, learned as they come."""
+
+import math
+
+from quantbandit._jit import compiled
+from quantbandit.strategies.posterior.prior import LEAST_SCALE, SCALE_PER_STEP
+
+
+@compiled
+class Ruler:
+    """Measures the gaps between successive rewards, in a `unit` that is the first gap."""
+
+    def __init__(self) -> None:
+        self.unit = 0.0
+        self.least = 1.0
+        self.logs = 0.0
+        self.count = 0.0
+
+    def measure(self, gap: float, same_arm: bool) -> None:
+        """A gap between two arms holds the gap between their means too, so it counts for little."""
+        if gap > 0:
+            if self.unit == 0:
+                self.unit = gap
+            weight = 1.0 if same_arm else 0.05
+            self.least = min(self.least, gap / self.unit)
+            self.logs += weight * math.log(gap / self.unit)
+            self.count += weight
+
+    def log_scale(self) -> float:
+        """The log of a typical scale. The mean log gap is 0.06 above it for normal rewards, 0.7 for Cauchy."""
+        return self.logs / self.count - 0.3
+
+    def floor(self) -> float:
+        """The least scale, were the smallest gap so far the step in which rewards come."""
+        return max(SCALE_PER_STEP * self.least, LEAST_SCALE * math.exp(self.log_scale()))
