@@ -3,23 +3,28 @@
 from __future__ import annotations
 
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from quantbandit.analysis import luck, regret, summary, trades
+from quantbandit import saved
+from quantbandit.analysis import regret, risk, summary, trades
+from quantbandit.analysis.study import Study
 from quantbandit.data import Market
 from quantbandit.engine import Run, Settings, SimulationRun
 from quantbandit.errors import QuantbanditError, unknown
 from quantbandit.report import table
+from quantbandit.report.command import Repeat, repeat
 from quantbandit.report.plots import Plots
+from quantbandit.report.targets import Where, check_page
 
 
 class Result:
     """A backtest or a replay. Where a method takes a strategy's name, it may be left out if there is one."""
 
     def __init__(self, run: Run, seed_labels: pd.Index | None = None, command: str | None = None) -> None:
-        self.run, self._command = run, command
+        self.run, self._study, self._command = run, Study(run), command
         self._seeds = pd.RangeIndex(self.settings.seeds, name="seed") if seed_labels is None else seed_labels
 
     @property
@@ -44,7 +49,7 @@ class Result:
 
     def summary(self) -> pd.DataFrame:
         """A row for each strategy and for `equal-weight`: medians over seeds, none in percent."""
-        return self._summary.copy()
+        return self._study.summary.copy()
 
     def by_seed(self, strategy: str | None = None) -> pd.DataFrame:
         """The summary's figures for each seed."""
@@ -77,27 +82,48 @@ class Result:
 
     def verdict(self) -> str:
         """In plain words, whether any strategy shows skill."""
-        return str(self._verdict)
+        return str(self._study.verdict)
+
+    def significance(self) -> pd.DataFrame:
+        """The luck tests, a row for each strategy. `_low` and `_high` end 90% intervals over histories.
+
+        `excess` and `twin_excess` are mean returns a year above equal weight and the random twin. Their
+        `p_value` and `twin_p_value` allow for the number of strategies, and `skilled` needs both at 0.05 or
+        less. `detectable_edge` is the smallest edge that would be found four times in five.
+        `in_confidence_set` says whether a strategy could be the best, and `deflated_sharpe` is a confidence.
+        """
+        return self._study.significance.copy()
+
+    def risk(self) -> pd.DataFrame:
+        """Sortino, Calmar, alpha, beta, value at risk and more: medians over seeds, a row for each strategy."""
+        return risk.risk(self.run)
+
+    def report(self, path: Where = "report.html") -> Path:
+        """Write the report, one HTML file that loads nothing, and return its path."""
+        from quantbandit.report import page
+
+        return page.write(path, self._study, self._repeat)
+
+    def save(self, folder: Where, overwrite: bool = False) -> Path:
+        """Write the run and its prices to a new or empty folder, or with `overwrite` over a saved run."""
+        saved.save(folder, self.run, self._seeds, self._repeat, self._study.summary, overwrite)
+        return Path(folder).expanduser()
 
     @property
     def plot(self) -> Plots:
         """The report's charts, each a function that takes an `ax`: `result.plot.equity()`."""
-        return Plots(self.run)
+        return Plots(self._study)
 
     def __repr__(self) -> str:
-        body = [table.title(self.run), "", table.text(self._summary), ""]
+        body = [table.title(self.run), "", table.text(self._study.summary), ""]
         return "\n".join([*body, table.legend(self.run), *table.notes(self.run)])
 
     def _repr_html_(self) -> str:
-        return table.html(self.run, self._summary)
+        return table.html(self.run, self._study.summary)
 
     @cached_property
-    def _summary(self) -> pd.DataFrame:
-        return summary.summarise(self.run)
-
-    @cached_property
-    def _verdict(self) -> luck.Verdict:
-        return luck.verdict(self.run)
+    def _repeat(self) -> Repeat:
+        return Repeat(self._command) if self._command else repeat(self.run)
 
     def _name(self, strategy: str | None) -> str:
         return _only(self.strategies) if strategy is None else strategy
@@ -114,6 +140,24 @@ class Result:
             named = [tuple(codes[arm] for arm in group if arm >= 0) or None for group in groups.tolist()]
             cells = pd.Series(named, dtype=object).to_numpy()[which.reshape(arms.shape[:2])]
         return pd.DataFrame(cells.T, self.run.board.days, self._seeds, dtype=object)
+
+
+def load_result(folder: Where) -> Result:
+    """The result that `Result.save` or `--out` wrote. It needs neither the cache nor the strategies."""
+    run, seed_labels, how = saved.load(folder)
+    result = Result(run, seed_labels)
+    result._repeat = how
+    return result
+
+
+def check_targets(report: Where | None = None, out: Where | None = None, overwrite: bool = False) -> None:
+    """Refuse, before a long run, a `report` file or an `out` folder that could not be written after it."""
+    if report is not None:
+        check_page(report)
+    if out is not None:
+        saved.check_target(out, overwrite)
+    if report is not None and out is not None and Path(out).resolve().is_relative_to(Path(report).resolve()):
+        raise QuantbanditError(f"{report} cannot be both the report's file and the run's folder.")
 
 
 class Simulation:

@@ -24,6 +24,12 @@ def resampled_days(days: int) -> np.ndarray:
     return np.array([sampler.update_indices() for _ in range(DRAWS)], np.int32)
 
 
+@lru_cache(maxsize=1)
+def day_counts(days: int) -> np.ndarray:
+    """How often each day comes up in the first 1,000 histories, so that a resampled sum is a product."""
+    return np.array([np.bincount(rows, minlength=days) for rows in resampled_days(days)[:1000]], np.float32)
+
+
 def standard_error(series: np.ndarray) -> np.ndarray:
     """The exact bootstrap standard error of the mean along the last axis, from the periodogram."""
     from scipy.fft import rfft

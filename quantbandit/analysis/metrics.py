@@ -1,5 +1,7 @@
 """Performance figures of daily simple returns, days x series. A day in cash is a return of 0."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 
@@ -45,3 +47,14 @@ def beta(returns: np.ndarray, benchmark: np.ndarray) -> np.ndarray:
     if is_flat(benchmark):
         return np.full(returns.shape[1], np.nan)
     return empyrical.beta_aligned(returns, benchmark[:, None])
+
+
+def quantiles(values: np.ndarray, levels: Sequence[float] = (0.05, 0.5, 0.95)) -> np.ndarray:
+    """Levels x rows: the quantiles of each row's values that are not NaN, much faster than NumPy's."""
+    ordered = np.sort(values, axis=1)
+    last = np.maximum(np.count_nonzero(~np.isnan(ordered), axis=1) - 1, 0)
+    places, rows = np.outer(levels, last), np.arange(len(values))
+    below, above = ordered[rows, np.floor(places).astype(int)], ordered[rows, np.ceil(places).astype(int)]
+    with np.errstate(invalid="ignore"):
+        between = below + (above - below) * (places % 1)
+    return np.where(np.isinf(below) | (below == above), below, between)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 INK, MUTED, GRID = "#1a1a1a", "#666666", "#e4e4e4"
+GAIN, LOSS = "#4393c3", "#d6604d"  # blue and red, since green and red look alike to many
 FONT_SIZE = 9
 
 # The first five are Okabe and Ito's. The rest keep as far from them as they can without red or green cones.
@@ -91,6 +92,17 @@ def legend(ax: Axes, **options: Any) -> None:
         labelspacing=0.3,
         **options,
     )
+
+
+def drawable(text: str, otherwise: str) -> str:
+    """`text` as a label that is never read as mathematics, or `otherwise` if the font lacks a character."""
+    from matplotlib import font_manager, rcParams
+
+    properties = (font_manager.FontProperties(family=[family]) for family in rcParams["font.family"])
+    fonts = [font_manager.get_font(font_manager.findfont(each)) for each in properties]
+    if not text.isprintable() or not all(any(font.get_char_index(ord(c)) for font in fonts) for c in text):
+        return otherwise
+    return text.replace("$", r"\$")
 
 
 def _extra_colour(number: int) -> str:

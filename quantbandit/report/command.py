@@ -1,0 +1,64 @@
+"""The command that repeats a run, or the reason why there is none."""
+
+import shlex
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from quantbandit._version import __version__
+from quantbandit.data import Market
+from quantbandit.data.demo import simulate_market
+from quantbandit.engine import Rules, Run, Settings, replay
+from quantbandit.strategies import built_in
+
+_UNIVERSES = ("sz100", "sz-large100")
+
+
+@dataclass(frozen=True)
+class Repeat:
+    """How to repeat a run: a `command` if one can, what else must be known, and the `version` that ran it."""
+
+    command: str | None
+    note: str = ""
+    version: str = __version__
+
+
+def repeat(run: Run) -> Repeat:
+    """The command for a run that was started from Python, as far as its settings tell."""
+    market, settings = run.board.market, run.board.settings
+    if list(run.tracks) == [replay.NAME]:
+        return Repeat(None, "No command repeats this run: it replays picks that were given in Python.")
+    if own := [name for name in run.tracks if name.partition(":")[0] not in built_in()]:
+        return Repeat(None, f"No command is known to repeat this run: it needs the code of {', '.join(own)}.")
+    data, note = _data(market, settings)
+    if not data:
+        return Repeat(None, "No command is known to repeat this run: its prices were put together in Python.")
+
+    words = ["quantbandit", "backtest", *data]
+    for name in run.tracks:
+        words += ["--strategy", name]
+    window = {"start": settings.start or market.about.start, "end": settings.end or market.about.end}
+    given = asdict(settings) | asdict(settings.rules) | window | {"rules": settings.rules.name}
+    usual = asdict(Settings()) | asdict(Rules(settings.rules.name)) | {"seeds": None, "seed": None}
+    for option, value in given.items():
+        if value != usual[option]:
+            words += [f"--{option.replace('_', '-')}", str(value).removesuffix(".0")]
+    return Repeat(shlex.join(words), note)
+
+
+def _data(market: Market, settings: Settings) -> tuple[list[str], str]:
+    """The options that name the prices, if any do, and a caution about them."""
+    about = market.about
+    if about.simulated:
+        is_demo = market.digest == simulate_market().until(market.days[-1]).digest
+        return (["--universe", "demo"] if is_demo else []), ""
+    same = "It repeats the run if the prices have the same hash."
+    if about.name == about.source and Path(about.name).suffix:
+        adjusted = ["--adjusted"] * bool(market.stocks["adjusted"].all())
+        return ["--prices", about.name, *adjusted], f"Run it in that file's folder. {same}"
+    if not about.source or not about.end:
+        return [], ""
+    if settings.start not in (None, about.start) or settings.end not in (None, about.end):
+        same = "It loads the prices of this window alone, so its hash will differ, and single seeds may."
+    index = about.name.removeprefix("members of ")
+    universe = index if index != about.name or index in _UNIVERSES else ",".join(market.codes)
+    return ["--universe", universe, *["--allow-missing"] * bool(about.missing)], same
