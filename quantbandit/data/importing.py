@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
+from contextlib import suppress
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -27,11 +29,19 @@ def import_prices(
     Each source covers its whole span of dates for each code in it. Prices that disagree with cached
     ones are kept beside them, or with `replace` take their place. If a source is refused, none is imported.
     """
-    histories: list[History] = []
-    for done, source in enumerate(sources, 1):
-        name = "a DataFrame" if isinstance(source, pd.DataFrame) else Path(source).resolve().name
-        histories += split_market(read_prices(source, adjusted=adjusted, dayfirst=dayfirst), name)
-        report_progress("Reading", done, len(sources))
+    read = partial(_read, adjusted=adjusted, dayfirst=dayfirst)
+    parts = []
+    for source in sources:
+        parts.append(read([source]))
+        report_progress("Reading", len(parts), len(sources))
+    histories = [history for part in parts for history in part.values()]
+    if seams := _unjoined(histories):
+        # Read together, raw files can be linked by what a market no longer has: their factors.
+        with suppress(QuantbanditError):
+            linked = read(
+                [source for source, part in zip(sources, parts, strict=True) if seams & part.keys()]
+            )
+            histories = [_relinked(one, linked[one.code]) if one.code in seams else one for one in histories]
     histories = _closed_days(histories)
     if not histories:
         raise QuantbanditError("There are no prices of a closed day to import.")
@@ -43,6 +53,29 @@ def import_prices(
             "of their kind; `quantbandit data status CODE` shows the pieces."
         )
     return sorted({history.code for history in histories})
+
+
+def _read(sources: list[Any], adjusted: bool | None, dayfirst: bool | None) -> dict[str, History]:
+    market = read_prices(sources, adjusted=adjusted, dayfirst=dayfirst)
+    return {history.code: history for history in split_market(market, market.about.source)}
+
+
+def _unjoined(histories: list[History]) -> set[str]:
+    """The codes whose raw pieces leave no trading day out between them, and yet do not join."""
+    merged: dict[str, History] = {}
+    for history in histories:
+        merged.setdefault(history.code, History(history.code)).add(history.pieces[0])
+    return {
+        code
+        for code, history in merged.items()
+        if len(history.pieces) > 1
+        and not any(piece.adjusted for piece in history.pieces)
+        and not history.gaps(min(history.spans)[0], max(history.spans)[0], history.pieces)
+    }
+
+
+def _relinked(history: History, linked: History) -> History:
+    return History(history.code, [linked.pieces[0].within(*history.spans[0])], history.facts)
 
 
 def _closed_days(histories: list[History]) -> list[History]:

@@ -113,8 +113,11 @@ def split_market(market: Market, source: str, span: Span | None = None) -> list[
 
 def _join(code: str, old: Piece, new: Piece, overrule: bool) -> Piece | None:
     """One piece on the scale of `new`, or None if that would take a guess."""
-    if old.kind != new.kind:
+    # A piece without a single return cannot show whether its returns would include dividends.
+    dividends = {piece.dividends for piece in (old, new) if not np.isnan(piece.bars[:, PRE_CLOSE]).all()}
+    if old.adjusted != new.adjusted or len(dividends) > 1:
         return None
+    kind = old.adjusted, all(dividends)
     kept = old.bars.copy()
     _, in_old, in_new = np.intersect1d(old.days, new.days, assume_unique=True, return_indices=True)
     if old.adjusted and len(old.days) and len(new.days):
@@ -128,18 +131,21 @@ def _join(code: str, old: Piece, new: Piece, overrule: bool) -> Piece | None:
     bars[days.searchsorted(old.days)] = kept
     rows = days.searchsorted(new.days)
     bars[rows] = np.where(np.isnan(new.bars), bars[rows], new.bars)
-    if old.adjusted or not old.dividends:
+    if old.adjusted or not all(dividends):
+        if overrule:  # the returns into and out of the new rows rested on closes that may be gone
+            seams = np.union1d(rows[:1], rows[-1:] + 1)
+            bars[seams[(seams > 0) & (seams < len(days))], PRE_CLOSE] = np.nan
         _link_closes(code, days, bars, old.adjusted)
     if np.isnan(bars[1:, PRE_CLOSE]).any() or np.isnan(bars[:, CLOSE]).any():
         return None
     sources = tuple(dict.fromkeys(old.sources + new.sources))
-    return Piece(min(old.first, new.first), max(old.last, new.last), sources, *old.kind, days, bars)
+    return Piece(min(old.first, new.first), max(old.last, new.last), sources, *kind, days, bars)
 
 
 def _change_of_anchor(old: Piece, new: Piece, in_old: np.ndarray, in_new: np.ndarray) -> float:
     """What turns the adjusted prices of `old` into those of `new`; NaN if nothing links them."""
     if len(in_old):
-        return new.bars[in_new[0], CLOSE] / old.bars[in_old[0], CLOSE]
+        return float(np.median(new.bars[in_new, CLOSE] / old.bars[in_old, CLOSE]))
     if old.days[-1] < new.days[0]:
         return new.bars[0, PRE_CLOSE] / old.bars[-1, CLOSE]
     return new.bars[-1, CLOSE] / old.bars[0, PRE_CLOSE] if new.days[-1] < old.days[0] else np.nan

@@ -116,6 +116,23 @@ def test_raw_closes_join_unless_the_seam_is_an_ex_date(close, pieces):
     assert len(cache_status()) == pieces
 
 
+@pytest.mark.parametrize("column", [{"adj_factor": [1, 2]}, {"adj_close": [20, 20.2]}, {}])
+def test_files_of_one_import_are_linked_by_their_factors(column):
+    rows = closes({4: 20.0, 5: 10.1}, **column)
+    import_prices(rows[:1], rows[1:])
+    if "adj_factor" in column:
+        assert cached(codes=CODES[:1]).returns.iloc[-1, 0] == pytest.approx(0.01)
+    else:
+        assert len(cache_status()) == 2
+
+
+def test_a_single_day_of_closes_continues_the_others():
+    import_prices(closes({4: 10.0, 5: 10.0}))
+    import_prices(closes({6: 10.1}))
+    market = cached(codes=CODES[:1])
+    assert market.returns.iloc[-1, 0] == pytest.approx(0.01) and not market.stocks["dividends"].any()
+
+
 def test_a_poorer_import_destroys_nothing():
     rows = daily_rows()
     import_prices(rows)
@@ -134,6 +151,12 @@ def test_prices_that_disagree_are_kept_apart_unless_replaced(caplog):
     assert "--replace" in caplog.text and cached().high.iloc[5, 0] == rows["high"][5]
     import_prices(fix, replace=True)
     assert cached().high.iloc[5, 0] == fix["high"][5] and len(cache_status()) == 3
+
+
+def test_a_replaced_close_changes_the_next_return_too():
+    import_prices(closes({4: 10.0, 5: 10.5, 6: 10.0}))
+    import_prices(closes({5: 10.0}), replace=True)
+    assert list(cached(codes=CODES[:1]).returns.iloc[1:, 0]) == [0, 0]
 
 
 def test_an_unclosed_day_is_not_imported(set_clock):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from quantbandit._progress import log
 from quantbandit.data.calendar import ONE_DAY, day_of, in_china
+from quantbandit.data.files.bars import scaled
 from quantbandit.data.market import PRICES, Market
 from quantbandit.data.pieces import IS_ST, History, split_market
 from quantbandit.data.sources.base import ServiceError, Source
@@ -170,7 +171,11 @@ def _traded(rows: pd.DataFrame) -> pd.DataFrame:
     """Rows of `daily` as bars, in shares and yuan."""
     rows = rows.drop_duplicates(ignore_index=True).rename(columns={"ts_code": "code"})
     numbers = rows[[*PRICES, "vol", "amount"]].apply(pd.to_numeric, errors="coerce").astype(float)
-    bars = rows.assign(**numbers).assign(volume=numbers["vol"] * 100, amount=numbers["amount"] * 1000)
+    units = {
+        "volume": scaled(numbers["vol"].to_numpy(), 2),
+        "amount": scaled(numbers["amount"].to_numpy(), 3),
+    }
+    bars = rows.assign(**numbers).assign(**units)
     bars = bars[bars["volume"] != 0].sort_values("date")
     # Only a listing day may lack its reference price: the last close is no stand-in on an ex-date.
     blank = bars["close"].isna() | (bars["pre_close"].isna() & bars["code"].duplicated())
