@@ -22,8 +22,12 @@ ONE_THREAD = {
 
 
 def run_peer(script: str, requirements: Sequence[str], *arguments: object) -> Any:
-    """The JSON that `peers/<script>` prints on its last line, run with only `requirements` installed."""
-    command = [environment(requirements), HERE / "peers" / script, *map(str, arguments)]
+    """The JSON that `peers/<script>` prints on its last line, run with only `requirements` installed.
+
+    With no requirements it runs in this environment, which times quantbandit on the same terms.
+    """
+    python = environment(requirements) if requirements else sys.executable
+    command = [python, HERE / "peers" / script, *map(str, arguments)]
     done = subprocess.run(command, env=os.environ | ONE_THREAD, stdout=subprocess.PIPE, text=True, check=True)
     return json.loads(done.stdout.splitlines()[-1])
 

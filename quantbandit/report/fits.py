@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from statistics import NormalDist
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -112,7 +112,7 @@ def plot_shapes(fits: pd.DataFrame, ax: Axes | None = None) -> Axes:
         for code in dict.fromkeys([*fitted[["alpha", "beta"]].idxmin(), *fitted[["alpha", "beta"]].idxmax()]):
             place = fitted.loc[code, ["beta", "alpha"]].tolist()
             aside = math.copysign(4, place[0]) * (-1 if abs(place[0]) > 0.7 else 1)
-            options = {
+            options: dict[str, Any] = {
                 "ha": "left" if aside > 0 else "right",
                 "fontsize": FONT_SIZE - 2,
                 "parse_math": False,

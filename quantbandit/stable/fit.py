@@ -71,7 +71,7 @@ class StableFit:
         return {name: (low, high) for name, (low, high) in zip(NAMES, limits.tolist(), strict=True)}
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
-        """A row per parameter: its estimate, standard error and interval, and whether it is fixed or bound."""
+        """A row a parameter: estimate, standard error, interval, and whether it is fixed or on a bound."""
         import pandas as pd
 
         table = pd.DataFrame(self.intervals(level), index=["low", "high"]).T.rename_axis("parameter")
@@ -116,7 +116,7 @@ def fit_stable(
     found = list(characteristic.estimate(values, **fixed))
     if method == "mle":
         likelihood, free = Likelihood(values), _free(fixed)
-        point, converged = likelihood.maximum(likelihood.theta(found), free)
+        point, converged = likelihood.highest(likelihood.theta(found), free)
         if point is None:
             raise QuantbanditError(f"Found no stable law with {fixed} that gives every value a density.")
         found, errors = likelihood.parameters(point.theta), likelihood.standard_errors(point, free)

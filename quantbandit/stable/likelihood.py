@@ -17,6 +17,7 @@ from quantbandit.stable.shape import MAX_ALPHA, MIN_ALPHA
 LOW = np.array([MIN_ALPHA, -1.0, -300.0, -np.inf])
 HIGH = np.array([MAX_ALPHA, 1.0, 300.0, np.inf])
 _REACH = np.array([0.4, 1.0, 1.5, 1e150])
+_FLAT = 0.065  # a standard error of α
 
 
 class Likelihood:
@@ -36,8 +37,18 @@ class Likelihood:
         alpha, beta, log_scale, loc = theta.tolist()
         return [alpha, beta, self._spread * math.exp(log_scale), self._centre + self._spread * loc]
 
+    def highest(self, guess: np.ndarray, free: np.ndarray) -> tuple[Point | None, bool]:
+        """As `maximum`, but a likelihood so flat in α that it may have two peaks is climbed thrice."""
+        best, converged = self.maximum(guess, free)
+        if best and free[0] and not self.standard_errors(best, free)[0] < _FLAT:
+            for alpha in 1.2, MAX_ALPHA:
+                point, reached = self.maximum(np.where(free, [alpha, 0, 0, 0], guess), free)
+                if point and point.value > best.value + 1e-3:
+                    best, converged = point, reached
+        return best, converged
+
     def maximum(self, guess: np.ndarray, free: np.ndarray) -> tuple[Point | None, bool]:
-        """The maximum over the `free` parameters, or None with no density, and whether it was reached."""
+        """A peak over the `free` parameters, or None if x has no density, and whether it was reached."""
         box = Box(np.where(free, LOW, guess), np.where(free, HIGH, guess), _REACH)
         objective = partial(self._point, box)
         if not (start := self._start(guess, box)):

@@ -10,7 +10,7 @@ import numpy as np
 
 _ITERATIONS = 100
 _HALVINGS = 25
-_ENOUGH = 1e-6  # of log-likelihood left to gain
+_ENOUGH = 1e-4  # of log-likelihood left to gain: the last step is then taken unchecked
 _STALLED = 1e-3  # as above, when rounding lets no step gain
 
 
@@ -41,7 +41,7 @@ def maximise(objective: Objective, point: Point, box: Box) -> tuple[Point, bool]
         step = _step(point, box)
         gain = point.gradient @ step / 2
         if gain < _ENOUGH:
-            return point._replace(theta=_moved(point.theta, step, box)), True
+            return point._replace(theta=_moved(point.theta, step, box), value=point.value + gain), True
         step /= max(1.0, np.abs(step / box.reach).max())
         for _ in range(_HALVINGS):
             if better := objective(_moved(point.theta, step, box), point.value):
