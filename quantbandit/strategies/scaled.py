@@ -12,7 +12,7 @@ Z90 = 1.6448536269514722  # 90% of a normal law lies within this many deviations
 _WARMUP_WEIGHT = 10.0  # a full warm-up counts as this many rewards
 _FULL_WARMUP = 100
 _POOL_WEIGHT = 3.0  # for an arm with no warm-up, the other arms count as this many
-_CLIP = 4.0  # in mean absolute values
+CLIP = 4.0  # an extreme counts as this many typical distances
 
 
 class ScaledLearner(Learner):
@@ -52,10 +52,14 @@ class ScaledLearner(Learner):
         return mean, mean - margin, mean + margin
 
     def measure(self, arm: int, reward: float) -> None:
-        """Count a reward in its arm's scale, and pool again once rewards have grown by a quarter."""
+        """Count a reward in its arm's scale."""
         pulls, distance = self.pulls[arm], reward - self.means[arm]
         if pulls > 1:
             self.squares[arm] += distance * distance * pulls / (pulls - 1)
+        self.settle(arm)
+
+    def settle(self, arm: int) -> None:
+        """Follow a reward's change to `squares`, and pool again once rewards have grown by a quarter."""
         self.until_pooling -= 1
         if self.until_pooling <= 0:
             self.pool()
@@ -109,7 +113,7 @@ def clipped_variances(warmup: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     varied = (np.abs(warmup) > 0).any(axis=0)
     if varied.any():
         sizes = np.abs(np.ascontiguousarray(warmup.T[varied]))
-        clipped = np.minimum(sizes, _CLIP * np.nanmean(sizes, axis=1, keepdims=True))
+        clipped = np.minimum(sizes, CLIP * np.nanmean(sizes, axis=1, keepdims=True))
         counts[varied] = np.maximum(np.isfinite(sizes).sum(axis=1) - 1, 1)
         variances[varied] = np.nansum(clipped * clipped, axis=1) / counts[varied]
     return variances, counts
