@@ -25,8 +25,8 @@ def to_market(bars: Bars, adjusted: bool | None, about: About) -> Market:
 
     # The rows that need a reference price, and for each the stock's last row with trading.
     pre_close = bars["pre_close"] if "pre_close" in bars else np.full(len(bars), np.nan)
-    traded = np.flatnonzero(~np.isnan(close))
-    needy = np.flatnonzero(np.isnan(pre_close)[traded][1:])
+    traded = np.flatnonzero(~np.isnan(close) & np.isnan(pre_close).any())
+    needy = np.flatnonzero(np.isnan(pre_close[traded[1:]]))
     rows, last = traded[needy + 1], traded[needy]
     rows, last = rows[own := code[rows] == code[last]], last[own]
     seam = bars["sheet"][rows] != bars["sheet"][last]

@@ -61,7 +61,7 @@ def _check_gaps(bars: Bars, name: str, traded: np.ndarray) -> None:
 
 def check_daily(bars: Bars, label: str) -> None:
     """Refuse sorted bars if, in all or in one sheet, few follow the one before within a long weekend."""
-    gaps, sheet = np.diff(bars["day"]), bars["sheet"][1:]
+    gaps, sheet = np.diff(bars["day"].astype(np.int32)), bars["sheet"][1:]
     pairs = bars["code"][1:] == bars["code"][:-1]
 
     def check(label: str, gaps: np.ndarray) -> None:

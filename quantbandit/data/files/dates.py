@@ -6,6 +6,7 @@ import re
 import unicodedata
 from datetime import date
 from functools import lru_cache
+from itertools import chain
 
 import numpy as np
 import pandas as pd
@@ -61,7 +62,7 @@ def read_days(texts: list[str], where: Where, dayfirst: bool | None, strict: boo
     def refuse(wrong: np.ndarray, fault: str) -> QuantbanditError:
         return QuantbanditError(f"{where(int(wrong.argmax()))}: {fault.format(texts[wrong.argmax()])}")
 
-    readings = np.array(list(map(_readings, texts)), dtype=np.int64).reshape(-1, 3).T
+    readings = np.fromiter(chain.from_iterable(map(_readings, texts)), np.int64).reshape(-1, 3).T
     dated = readings.max(axis=0) != NO_DAY
     for i in np.flatnonzero(~dated) if strict else []:
         if not is_blank(texts[i]):

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from quantbandit.data.files.columns import UNITS, unit_power
-from quantbandit.data.files.sheet import Cells, Where, distinct
+from quantbandit.data.files.sheet import Cells, Where, chunks_of, distinct
 from quantbandit.errors import QuantbanditError
 
 _BLANKS = [
@@ -100,10 +100,16 @@ def _plain(cells: Cells) -> np.ndarray | None:
     if cells.type == pa.float32():  # by way of its shortest text, 8.14 stays 8.14
         cells = cells.cast(pa.string())
     with suppress(pa.ArrowException):
-        return cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        return _floats(cells)
     with suppress(pa.ArrowException):
-        return _without_blanks(pc.ascii_lower(cells)).cast(pa.float64()).to_numpy(zero_copy_only=False)
+        return _floats(_without_blanks(pc.ascii_lower(cells)))
     return None
+
+
+def _floats(cells: Cells) -> np.ndarray:
+    return np.concatenate(
+        [chunk.cast(pa.float64(), safe=False).to_numpy(False) for chunk in chunks_of(cells)]
+    )
 
 
 def _without_blanks(cells: Cells) -> Cells:
@@ -130,10 +136,8 @@ class _Written:
 
     def __init__(self, column: Column, where: Where) -> None:
         self.whole, self.refuse = column.whole, _refuser(column, where)
-        cells = pa.chunked_array([column.cells]) if isinstance(column.cells, pa.Array) else column.cells
-        encoded = cells.cast(pa.string()).combine_chunks().dictionary_encode(null_encoding="encode")
-        self.position = encoded.indices.to_numpy()
-        text = pc.utf8_lower(pc.utf8_normalize(encoded.dictionary, "NFKC"))
+        self.position, texts = distinct(column.cells)
+        text = pc.utf8_lower(pc.utf8_normalize(pa.array(texts, pa.string()), "NFKC"))
         text = _without_blanks(pc.replace_substring_regex(text, _DRESS, ""))
         self.digits, self.exponent, self.unit = pc.extract_regex(text, _NUMBER).flatten()
         point, comma = (_mask(pc.match_substring_regex(self.digits, _DIGITS[mark])) for mark in ".,")
@@ -160,4 +164,4 @@ class _Written:
             self.refuse(both[self.position], "has both an exponent and a unit.")
         exponent = pc.if_else(pc.equal(self.exponent, ""), powers, self.exponent)
         text = pc.binary_join_element_wise(pc.replace_substring(digits, ",", "."), exponent, "")
-        return text.cast(pa.float64()).to_numpy(zero_copy_only=False)[self.position]
+        return _floats(text)[self.position]

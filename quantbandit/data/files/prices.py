@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from quantbandit._progress import log, report_progress
 from quantbandit.data.codes import find_code
@@ -35,13 +36,10 @@ def read_prices(source: Source, *, adjusted: bool | None = None, dayfirst: bool 
     name, inputs = find_inputs(source)
     budget, parts = Budget(), []
     for done, given in enumerate(inputs, 1):
-        for sheet, layout in _tables(given, open_sheets(given, budget)):
-            part = read_bars(sheet, layout, dayfirst)
-            check_rows(part)
-            convert_units(part, sheet.head[layout.header])
-            parts.append(part)
+        parts += _read(given, budget, dayfirst)
         if len(inputs) > 1:
             report_progress("Reading prices", done, len(inputs))
+    pa.system_memory_pool().release_unused()  # the text of the cells, before the market needs as much again
     if not parts:
         raise QuantbanditError(f"{name} has no file with a date and a close column.")
     label = parts[0].origins[0].label if len(parts) == 1 else name
@@ -53,6 +51,14 @@ def read_prices(source: Source, *, adjusted: bool | None = None, dayfirst: bool 
     more = len(bars.notes) - _MOST_NOTES
     notes = (*bars.notes[:_MOST_NOTES], *([f"The files have {more:,} more such gaps."] if more > 0 else []))
     return to_market(bars, adjusted, About(name=name, source=name, notes=notes))
+
+
+def _read(given: Input, budget: Budget, dayfirst: bool | None) -> Iterator[Bars]:
+    for sheet, layout in _tables(given, open_sheets(given, budget)):
+        bars = read_bars(sheet, layout, dayfirst)
+        check_rows(bars)
+        convert_units(bars, sheet.head[layout.header])
+        yield bars
 
 
 def _tables(given: Input, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layout]]:

@@ -28,9 +28,9 @@ class Rows:
 
     def cells(self, column: int) -> Cells:
         """One column of these rows."""
-        cells, rows = self.sheet.columns[column], self.numbers - self.sheet.labels
+        cells, rows, labels = self.sheet.columns[column], self.numbers, self.sheet.labels
         unbroken = len(rows) and rows[-1] - rows[0] == len(rows) - 1
-        return cells.slice(rows[0], len(rows)) if unbroken else cells.take(rows)
+        return cells.slice(rows[0] - labels, len(rows)) if unbroken else cells.take(rows - labels)
 
     def where(self, row: int) -> str:
         """The place of one of these rows."""
@@ -44,7 +44,7 @@ class Rows:
 
 def rows_below(sheet: Sheet, header: int, start: int, short: bool = False) -> Rows:
     """The rows from `start` on, which must line up with the header, though they may stop `short` of it."""
-    rows = Rows(sheet, np.arange(start, len(sheet.columns[0]) + sheet.labels))
+    rows = Rows(sheet, np.arange(start, len(sheet.columns[0]) + sheet.labels, dtype=np.int32))
     named = max(map(_filled, sheet.head[header:start]))
 
     def check(row: int, cells: list[str], extra: bool) -> None:

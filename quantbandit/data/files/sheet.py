@@ -9,6 +9,7 @@ from itertools import zip_longest
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from quantbandit.errors import QuantbanditError
 
@@ -58,9 +59,18 @@ def as_text(value: object) -> str:
 
 def distinct(cells: Cells) -> tuple[np.ndarray, list[str]]:
     """The different texts in a column, after each row's position among them."""
-    encoded = cells.dictionary_encode(null_encoding="encode")
-    encoded = encoded.combine_chunks() if isinstance(encoded, pa.ChunkedArray) else encoded
-    return encoded.indices.to_numpy(), list(map(as_text, encoded.dictionary.to_pylist()))
+    if not len(cells):
+        return np.zeros(0, np.int32), []
+    chunks = chunks_of(cells.dictionary_encode(null_encoding="encode"))  # they share one dictionary
+    values = chunks[-1].dictionary
+    plain = values.type == pa.string() and not values.null_count
+    texts = pc.utf8_trim_whitespace(values).to_pylist() if plain else list(map(as_text, values.to_pylist()))
+    return np.concatenate([chunk.indices.to_numpy() for chunk in chunks]), texts
+
+
+def chunks_of(cells: Cells) -> list[pa.Array]:
+    """The pieces that a column is stored in."""
+    return cells.chunks if isinstance(cells, pa.ChunkedArray) else [cells]
 
 
 def from_rows(origin: Origin, rows: Sequence[Sequence[object]]) -> Sheet:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from isal import igzip, isal_zlib
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from quantbandit._progress import log
@@ -30,7 +31,16 @@ _SUFFIX = re.compile(r"(\.(csv|tsv|tab|txt|dat|prn|xls[xm]?|parquet|pq|gz))+$", 
 _HIDDEN = re.compile(r"\.|~\$|__MACOSX$|__pycache__$")
 _PROSE = re.compile(r"(read_?me|licen[cs]e|changelog|notes)\b|说明", re.IGNORECASE)
 _BLOCK = 1 << 27  # a gzip file that holds more is measured before it is kept in memory
-_DAMAGE = (OSError, EOFError, zlib.error, csv.Error, zipfile.BadZipFile, pa.ArrowException, CalamineError)
+_DAMAGE = (
+    OSError,
+    EOFError,
+    zlib.error,
+    isal_zlib.error,
+    csv.Error,
+    zipfile.BadZipFile,
+    pa.ArrowException,
+    CalamineError,
+)
 
 
 class Input(NamedTuple):
@@ -124,14 +134,17 @@ def open_sheets(given: Input, budget: Budget) -> list[Sheet]:
 
 
 def _gunzip(label: str, data: bytes, budget: Budget) -> bytes:
-    stream = pa.input_stream(pa.py_buffer(data), "gzip")
     budget.spend(label, -len(data))
-    start = stream.read(_BLOCK)
-    budget.spend(label, size := len(start))
-    while block := stream.read(1 << 20):
-        budget.spend(label, len(block))
-        size += len(block)
-    return start if size == len(start) else pa.input_stream(pa.py_buffer(data), "gzip").read(size)
+    with igzip.open(io.BytesIO(data)) as stream:
+        start = stream.read(_BLOCK)
+        budget.spend(label, size := len(start))
+        while block := stream.read(1 << 20):
+            budget.spend(label, len(block))
+            size += len(block)
+        if size == len(start):
+            return start
+        stream.seek(0)
+        return stream.read(size)
 
 
 def _parquet(label: str, data: bytes, budget: Budget) -> pd.DataFrame:

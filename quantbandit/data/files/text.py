@@ -15,7 +15,7 @@ import pyarrow.csv
 from charset_normalizer import from_bytes
 
 from quantbandit.data.files.sheet import HEAD_ROWS, Origin, Sheet
-from quantbandit.data.files.size import check_cells
+from quantbandit.data.files.size import MAX_CELLS, check_cells
 from quantbandit.errors import QuantbanditError
 
 _ENCODINGS = ["utf_8", "gb18030", "utf_16", "cp1252"]
@@ -25,16 +25,17 @@ _LINE = re.compile(rb"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 
 def from_text(origin: Origin, data: bytes) -> Sheet:
     """The sheet in a text file's bytes."""
-    decoded = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-    if decoded is None or "\0" in str(decoded)[:1000]:
+    if not data.isascii():
+        text = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
+        data = str(text or "\0").encode()
+    if b"\0" in data[:1000]:
         raise QuantbanditError(f"{origin.label} is not text, Excel or Parquet. Save it as CSV in UTF-8.")
-    data = str(decoded).encode()
     separator = _separator(_first_lines(data))
     if not separator:  # columns lined up with spaces, or a single column
         separator, data = "\t", re.sub(rb"(?<=\S) +(?=\S)|\xef\xbc\x8c", b"\t", data)
     head = _split(_first_lines(data), separator)
     width = _usual_width(head)[1]
-    if len(data) * width > 1e8:
+    if len(data) * width > MAX_CELLS:
         check_cells(origin.label, max(data.count(b"\n"), data.count(b"\r")), width)
     table, ragged = _parse(data if data.endswith(b"\n") else data + b"\n", separator, width)
     # Some programs put another separator in the header than in the rows.
@@ -88,6 +89,7 @@ def _parse(data: bytes, separator: str, width: int) -> tuple[pa.Table, dict[int,
             invalid_row_handler=set_aside,
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        pa.system_memory_pool(),  # which, unlike the default, gives memory back at once
     )
     if ragged:
         padded = [[row[i] if i < len(row) else "" for row in ragged.values()] for i in range(width)]
