@@ -95,7 +95,8 @@ class Cache:
                 rows = slice(start, start := start + about["rows"])
                 span = np.datetime64(about["first"], "D"), np.datetime64(about["last"], "D")
                 kind = about["adjusted"], about["dividends"]
-                pieces.append(Piece(*span, tuple(about["sources"]), *kind, days[rows], bars[rows]))
+                sources, idle = tuple(about["sources"]), tuple(about.get("idle", ()))
+                pieces.append(Piece(*span, sources, *kind, days[rows], bars[rows], idle))
             return History(code, pieces, head["facts"])
 
     def add(self, histories: list[History], overrule: bool = False) -> list[str]:
@@ -175,6 +176,7 @@ class Cache:
         described = [
             {"first": str(piece.first), "last": str(piece.last), "rows": len(piece.days)}
             | {"sources": piece.sources, "adjusted": piece.adjusted, "dividends": piece.dividends}
+            | ({"idle": piece.idle} if piece.idle else {})
             for piece in pieces
         ]
         numbers = np.repeat(np.arange(len(pieces)), [len(piece.days) for piece in pieces])

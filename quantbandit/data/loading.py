@@ -173,10 +173,14 @@ class _Inventory:
 
 
 def _bars(pieces: dict[str, Piece]) -> pd.DataFrame:
-    values = np.concatenate([piece.bars for piece in pieces.values()])
-    stock = np.repeat(np.arange(len(pieces)), [len(piece.days) for piece in pieces.values()])
-    bars = pd.DataFrame(values, columns=list(FIELDS), copy=False)
-    bars["date"] = np.concatenate([piece.days for piece in pieces.values()]).astype("M8[s]")
+    """A row a bar, and an empty one for each known market day on which no member traded."""
+    days = np.concatenate([piece.days for piece in pieces.values()])
+    idle = np.array(sorted({day for piece in pieces.values() for day in piece.idle}), "M8[D]")
+    idle = idle[~np.isin(idle, days)]
+    values = [*(piece.bars for piece in pieces.values()), np.full((len(idle), len(FIELDS)), np.nan)]
+    stock = np.repeat([*range(len(pieces)), 0], list(map(len, values)))
+    bars = pd.DataFrame(np.concatenate(values), columns=list(FIELDS), copy=False)
+    bars["date"] = np.concatenate([days, idle]).astype("M8[s]")
     bars["code"] = pd.Categorical.from_codes(stock, list(pieces))
     return bars
 

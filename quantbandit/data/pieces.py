@@ -33,6 +33,7 @@ class Piece:
     dividends: bool
     days: np.ndarray = field(default_factory=lambda: np.empty(0, "M8[D]"))
     bars: np.ndarray = field(default_factory=lambda: np.empty((0, len(FIELDS))))  # days x FIELDS
+    idle: tuple[str, ...] = ()  # market days on which no stock of the source traded, which no bar would show
 
     @property
     def kind(self) -> tuple[bool, bool]:
@@ -48,7 +49,8 @@ class Piece:
         """The part from `first` to `last`."""
         rows = slice(self.days.searchsorted(first), self.days.searchsorted(last, "right"))
         first, last = max(first, self.first), min(last, self.last)
-        return replace(self, first=first, last=last, days=self.days[rows], bars=self.bars[rows])
+        idle = tuple(day for day in self.idle if str(first) <= day <= str(last))
+        return replace(self, first=first, last=last, days=self.days[rows], bars=self.bars[rows], idle=idle)
 
 
 @dataclass
@@ -102,11 +104,13 @@ def split_market(market: Market, source: str, span: Span | None = None) -> list[
     days = market.days.to_numpy().astype("M8[D]")
     first, last = span or (days[0], days[-1])
     grids = [getattr(market, name).to_numpy() for name in FIELDS]
+    idle = tuple(map(str, days[~market.traded.any(axis=1)]))
     histories = []
     for column, stock in enumerate(market.stocks.itertuples()):
         rows = np.flatnonzero(market.traded[:, column])
         bars = np.column_stack([grid[rows, column] for grid in grids])
-        piece = Piece(first, last, (source,), bool(stock.adjusted), bool(stock.dividends), days[rows], bars)
+        kind = bool(stock.adjusted), bool(stock.dividends)
+        piece = Piece(first, last, (source,), *kind, days[rows], bars, idle)
         histories.append(History(stock.Index, [piece], {"name": stock.name} if stock.name else {}))
     return histories
 
@@ -138,8 +142,8 @@ def _join(code: str, old: Piece, new: Piece, overrule: bool) -> Piece | None:
         _link_closes(code, days, bars, old.adjusted)
     if np.isnan(bars[1:, PRE_CLOSE]).any() or np.isnan(bars[:, CLOSE]).any():
         return None
-    sources = tuple(dict.fromkeys(old.sources + new.sources))
-    return Piece(min(old.first, new.first), max(old.last, new.last), sources, *kind, days, bars)
+    sources, idle = tuple(dict.fromkeys(old.sources + new.sources)), tuple(sorted({*old.idle, *new.idle}))
+    return Piece(min(old.first, new.first), max(old.last, new.last), sources, *kind, days, bars, idle)
 
 
 def _change_of_anchor(old: Piece, new: Piece, in_old: np.ndarray, in_new: np.ndarray) -> float:

@@ -133,6 +133,13 @@ def test_a_single_day_of_closes_continues_the_others():
     assert market.returns.iloc[-1, 0] == pytest.approx(0.01) and not market.stocks["dividends"].any()
 
 
+def test_days_on_which_nothing_traded_stay_market_days():
+    rows = closes({4: 10.0, 5: 10.0, 6: 10.0, 7: 9.2}, volume=[100, 0, 0, 100])
+    import_prices(rows)
+    market = cached(codes=CODES[:1])
+    assert len(market.days) == 4 and market.digest == read_prices(rows).digest
+
+
 def test_a_poorer_import_destroys_nothing():
     rows = daily_rows()
     import_prices(rows)
