@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -15,16 +16,25 @@ from quantbandit.data import Market
 from quantbandit.engine import Run, Settings, SimulationRun
 from quantbandit.errors import QuantbanditError, unknown
 from quantbandit.report import table
-from quantbandit.report.command import Repeat, repeat
+from quantbandit.report.command import Repeat, own_code, repeat
 from quantbandit.report.plots import Plots
 from quantbandit.report.targets import Where, check_page
+from quantbandit.strategies import Strategy
 
 
 class Result:
     """A backtest or a replay. Where a method takes a strategy's name, it may be left out if there is one."""
 
-    def __init__(self, run: Run, seed_labels: pd.Index | None = None, command: str | None = None) -> None:
+    def __init__(
+        self,
+        run: Run,
+        seed_labels: pd.Index | None = None,
+        command: str | None = None,
+        strategies: Mapping[str, Strategy] | None = None,
+    ) -> None:
+        """Without the `command` that repeats the run, one is written if its `strategies` are built in."""
         self.run, self._study, self._command = run, Study(run), command
+        self._own = own_code(run, strategies or {})
         self._seeds = pd.RangeIndex(self.settings.seeds, name="seed") if seed_labels is None else seed_labels
 
     @property
@@ -95,7 +105,7 @@ class Result:
         return self._study.significance.copy()
 
     def risk(self) -> pd.DataFrame:
-        """Sortino, Calmar, alpha, beta, value at risk and more: medians over seeds, a row for each strategy."""
+        """Sortino, Calmar, alpha, beta, value at risk and more for each strategy: medians over seeds."""
         return risk.risk(self.run)
 
     def report(self, path: Where = "report.html") -> Path:
@@ -123,7 +133,7 @@ class Result:
 
     @cached_property
     def _repeat(self) -> Repeat:
-        return Repeat(self._command) if self._command else repeat(self.run)
+        return Repeat(self._command) if self._command else repeat(self.run, self._own)
 
     def _name(self, strategy: str | None) -> str:
         return _only(self.strategies) if strategy is None else strategy

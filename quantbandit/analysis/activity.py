@@ -48,7 +48,7 @@ def slippage_effect(run: Run, name: str) -> float:
 
 
 def stuck(run: Run, name: str) -> tuple[int, pd.Series]:
-    """How many seeds end in a stock that is not trading or closed at its lower limit, and how many in each."""
+    """How many seeds end in a stock that has no bar or closed at its lower limit, and how many in each."""
     board, market = run.board, run.board.market
     last = board.rows.stop - 1
     blocked = ~market.traded[last] | (market.close.to_numpy()[last] <= market.locks[0][last])

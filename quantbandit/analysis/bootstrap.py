@@ -1,5 +1,6 @@
 """Uncertainty over histories: days resampled by the stationary bootstrap of Politis and Romano."""
 
+import math
 from functools import cached_property, lru_cache
 from statistics import NormalDist
 
@@ -59,7 +60,7 @@ class Edge:
             return np.nan
         start = self._critical(_TAIL)
         if self.statistic > start > 0:
-            chance = _NORMAL.cdf(_NORMAL.inv_cdf(_TAIL) * self.statistic / start)
+            chance = math.erfc(-_NORMAL.inv_cdf(_TAIL) * self.statistic / start / math.sqrt(2)) / 2
         else:
             chance = float(np.mean(self._draws >= self.statistic))
         return min(chance * tried, 1.0)

@@ -59,10 +59,11 @@ class Evidence:
         """The excess of one of the two tests, and the ends of its 90% interval."""
         return np.array([edge.mean, *edge.interval()]) * self.run.board.market.days_per_year
 
-    def __str__(self) -> str:
+    def words(self) -> str:
+        """What it did, to follow its name."""
         beta = "" if np.isnan(self.beta) else f", with a beta of {self.beta:z.2f}"
         return (
-            f"{self.name} averaged {self._against(self.over_equal_weight, 'equal weight')} "
+            f"averaged {self._against(self.over_equal_weight, 'equal weight')} "
             f"and {self._against(self.over_twin, 'its random twin')}{beta}."
         )
 
@@ -88,8 +89,10 @@ class Verdict:
     @property
     def leader(self) -> Evidence:
         """The strongest case against equal weight, among the skilled if there are any."""
-        cases = [self.evidence[name] for name in self.skilled or self.evidence]
-        return max(cases, key=lambda case: np.nan_to_num(case.over_equal_weight.statistic, nan=-np.inf))
+        edges = {name: self.evidence[name].over_equal_weight for name in self.skilled or self.evidence}
+        # Among losers the statistic would favour the noisiest, so there the mean decides.
+        strength = {name: edge.statistic if edge.statistic > 0 else edge.mean for name, edge in edges.items()}
+        return self.evidence[max(strength, key=strength.__getitem__)]
 
     @property
     def headline(self) -> str:
@@ -106,26 +109,21 @@ class Verdict:
             return [f"The tests need at least {MIN_DAYS} days, and this run has {days}."]
         leader = self.leader
         allowing = f", allowing for {self.tried:,} strategies tried" if self.tried > 1 else ""
+        rivals = f"both equal weight and its random twin by more than luck would{allowing}."
         if self.skilled:
-            lines = [f"{self.evidence[name]}" for name in self.skilled]
-            lines.insert(0, f"Its lead over both rivals is beyond luck at the {LEVEL:.0%} level{allowing}.")
-            if len(self.skilled) > 1:
-                lines[0] = lines[0].replace("Its", "Their", 1)
+            lines = [f"{'Each' if len(self.skilled) > 1 else 'It'} beats {rivals}"]
+            lines += [f"{name} {self.evidence[name].words()}" for name in self.skilled]
+        elif len(self.evidence) > 1:
+            lines = [f"No strategy beats {rivals}", f"The closest, {leader.name}, {leader.words()}"]
         else:
-            subject = "No strategy beats" if len(self.evidence) > 1 else "It does not beat"
-            lines = [
-                f"{subject} both equal weight and its random twin by more than luck would{allowing}.",
-                f"The closest, {leader.name},{str(leader).removeprefix(leader.name)}"
-                if len(self.evidence) > 1
-                else str(leader),
-            ]
+            lines = [f"{leader.name} does not beat {rivals}", f"It {leader.words()}"]
         if not np.isnan(leader.detectable):
             lines.append(
                 "Brackets are 90% intervals over price histories, not over seeds. The smallest edge that "
                 f"these days would reliably show is {leader.detectable:.1%} a year."
             )
         if self.skilled and leader.beta > 1.1 and self.run.board.equal_weight.mean() > 0:
-            lines.append("The market rose, so part of the excess is that beta and not the picking.")
+            lines.append("The market rose, so a high beta explains part of the excess.")
         return lines
 
     def __str__(self) -> str:

@@ -20,7 +20,7 @@ def drawdown(equity: np.ndarray, capital: float) -> np.ndarray:
 
 
 def worst_drawdowns(equity: np.ndarray, board: Board, most: int = 5) -> pd.DataFrame:
-    """The deepest falls of one equity curve: first day below the peak, trough, recovery and length in days."""
+    """The deepest falls of one equity curve: first day below the peak, trough, recovery and length."""
     depth = drawdown(equity, board.settings.capital)
     edges = np.flatnonzero(np.diff(depth < -1e-12, prepend=False, append=False)).reshape(-1, 2)
     days = [*board.days, pd.NaT]

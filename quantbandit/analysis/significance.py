@@ -70,14 +70,14 @@ def intervals(run: Run, name: str) -> dict[str, np.ndarray]:
     def resampled_mean(values: np.ndarray) -> np.ndarray:
         return (day_counts(days) @ values.astype(np.float32)) / days
 
-    growth = resampled_mean(np.log(np.maximum(1 + returns, 1e-300)))
+    annual = np.expm1(year * resampled_mean(np.log(np.maximum(1 + returns, 1e-300))).astype(float))
     varied = returns[:, ~metrics.is_flat(returns)]
     mean = varied.mean(axis=0)
     shift, square = resampled_mean(varied - mean), resampled_mean((varied - mean) ** 2)
     deviation = np.sqrt(np.maximum(square - shift**2, 1e-30) * days / (days - 1))
     ratio = (mean + shift - metrics.daily_rate(run.board.settings.risk_free, year)) / deviation
     return {
-        "annual_return": np.expm1(year * _ends_of_median(growth)),
+        "annual_return": _ends_of_median(annual),
         "sharpe": np.sqrt(year) * _ends_of_median(ratio),
     }
 

@@ -56,7 +56,7 @@ class Study:
 
     @cached_property
     def slippage(self) -> dict[str, float]:
-        """What ten more basis points of slippage do to each strategy's median annual return, in the sample."""
+        """What more slippage does to each strategy's median annual return, in the sample."""
         return {name: slippage_effect(self.sample, name) for name in self.run.tracks}
 
     @cached_property

@@ -1,6 +1,7 @@
 """The command that repeats a run, or the reason why there is none."""
 
 import shlex
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -8,7 +9,8 @@ from quantbandit._version import __version__
 from quantbandit.data import Market
 from quantbandit.data.demo import simulate_market
 from quantbandit.engine import Rules, Run, Settings, replay
-from quantbandit.strategies import built_in
+from quantbandit.engine.loop import runs_compiled
+from quantbandit.strategies import Strategy, built_in
 
 _UNIVERSES = ("sz100", "sz-large100")
 
@@ -22,16 +24,18 @@ class Repeat:
     version: str = __version__
 
 
-def repeat(run: Run) -> Repeat:
-    """The command for a run that was started from Python, as far as its settings tell."""
+def repeat(run: Run, own: list[str]) -> Repeat:
+    """The command for a run that was started from Python, unless some strategies are the user's `own`."""
     market, settings = run.board.market, run.board.settings
     if list(run.tracks) == [replay.NAME]:
         return Repeat(None, "No command repeats this run: it replays picks that were given in Python.")
-    if own := [name for name in run.tracks if name.partition(":")[0] not in built_in()]:
-        return Repeat(None, f"No command is known to repeat this run: it needs the code of {', '.join(own)}.")
+    if own:
+        return Repeat(
+            None, f"No command is known to repeat this run: it needs the Python code behind {', '.join(own)}."
+        )
     data, note = _data(market, settings)
     if not data:
-        return Repeat(None, "No command is known to repeat this run: its prices were put together in Python.")
+        return Repeat(None, "No command is known to repeat this run: its prices were given in Python.")
 
     words = ["quantbandit", "backtest", *data]
     for name in run.tracks:
@@ -45,6 +49,17 @@ def repeat(run: Run) -> Repeat:
     return Repeat(shlex.join(words), note)
 
 
+def own_code(run: Run, strategies: Mapping[str, Strategy]) -> list[str]:
+    """The tracks that no built-in name stands for. A user's class may well be called as one of ours is."""
+    return [
+        name
+        for name in run.tracks
+        if not (
+            runs_compiled(strategies[name]) if name in strategies else name.partition(":")[0] in built_in()
+        )
+    ]
+
+
 def _data(market: Market, settings: Settings) -> tuple[list[str], str]:
     """The options that name the prices, if any do, and a caution about them."""
     about = market.about
@@ -52,7 +67,7 @@ def _data(market: Market, settings: Settings) -> tuple[list[str], str]:
         is_demo = market.digest == simulate_market().until(market.days[-1]).digest
         return (["--universe", "demo"] if is_demo else []), ""
     same = "It repeats the run if the prices have the same hash."
-    if about.name == about.source and Path(about.name).suffix:
+    if about.name == about.source and Path(about.name).suffix[1:].isalnum():
         adjusted = ["--adjusted"] * bool(market.stocks["adjusted"].all())
         return ["--prices", about.name, *adjusted], f"Run it in that file's folder. {same}"
     if not about.source or not about.end:

@@ -55,7 +55,7 @@ def render(study: Study, repeat: Repeat) -> str:
         }
         significance.result()
         drawn["luck"] = charts("luck")
-        renamed = sheets.renamed(run.tracks, "strategy") + sheets.renamed(market.codes, "stock")
+        renamed = sheets.renamed(study)
 
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent),

@@ -1,7 +1,5 @@
 """The report's tables, as text in cells. The template escapes every one."""
 
-import calendar
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -73,7 +71,9 @@ def ranking(study: Study) -> Sheet:
     rows = []
     for name, row in study.significance.iterrows():
         cells = [_interval(row, "annual_return", "+.1%"), _interval(row, "sharpe", ".2f")]
-        if name != BENCHMARK:
+        if name == BENCHMARK:
+            cells += [Cell("")] * 2
+        else:
             rank = row["confidence_set_p_value"]
             best = Cell(
                 "yes" if row["in_confidence_set"] else "no", "" if np.isnan(rank) else f"p {_p_value(rank)}"
@@ -151,13 +151,17 @@ def months(study: Study, name: str, seed: int) -> Sheet:
     """One seed's return in each month and year."""
     returns, days = study.sample.track(name).returns[:, [seed]], study.board.days
     monthly = {(at.year, at.month): value for at, value in paths.by_period(returns, days, "M")[0].items()}
+    market = paths.by_period(study.board.equal_weight[:, None], days, "Y")[0]
     rows = []
     for at, total in paths.by_period(returns, days, "Y")[0].items():
         values = (monthly.get((at.year, month)) for month in range(1, 13))
         cells = [Cell("") if value is None else _shaded(value) for value in values]
-        rows.append((str(at.year), [*cells, Cell(figure(100 * total, "+.0f"))]))
-    header = ["", *(month[0] for month in calendar.month_abbr[1:]), "Year"]
-    return Sheet(f"Monthly returns of {_seed(study, seed)}, %", header, rows, kind="calendar")
+        rows.append(
+            (str(at.year), [*cells, Cell(*(figure(100 * each, "+.0f") for each in (total, market[at])))])
+        )
+    header = ["", *"JFMAMJJASOND", "Year"]
+    note = f"In percent, with equal weight's year in small type. {_seed(study, seed)}"
+    return Sheet("Month by month", header, rows, note, "calendar")
 
 
 def drawdowns(study: Study, name: str, seed: int) -> Sheet:
@@ -168,8 +172,8 @@ def drawdowns(study: Study, name: str, seed: int) -> Sheet:
         for depth, *dates, days in falls.itertuples(index=False)
     ]
     header = ["Depth", "From", "Trough", "Recovered", "Days"]
-    note = "" if rows else "Equity never fell."
-    return Sheet(f"Worst drawdowns of {_seed(study, seed)}", header, rows, note, "plain")
+    note = _seed(study, seed) + ("" if rows else " Equity never fell.")
+    return Sheet("Worst drawdowns", header, rows, note, "plain")
 
 
 def stocks(study: Study, name: str) -> Sheet:
@@ -199,9 +203,15 @@ def fits(study: Study) -> Sheet:
     return Sheet("Fits of the stocks held most" if rows else "", header, rows, kind="plain")
 
 
-def renamed(names: Iterable[str], kind: str) -> list[str]:
+def renamed(study: Study) -> list[str]:
     """For each name that charts cannot draw, what they call it."""
-    return [f"{kind} {at} is {name}" for at, name in enumerate(names, 1) if not style.drawable(name, "")]
+    kinds = {"strategy": list(study.run.tracks), "stock": list(study.board.market.codes)}
+    return [
+        f"{kind} {number} is {name}"
+        for kind, names in kinds.items()
+        for number, name in enumerate(names, 1)
+        if not name.isascii() and not style.drawable(name, "")
+    ]
 
 
 def _stock(board: Board, arm: int) -> str:
@@ -211,7 +221,7 @@ def _stock(board: Board, arm: int) -> str:
 
 
 def _seed(study: Study, seed: int) -> str:
-    return "the run" if study.board.settings.seeds == 1 else f"the middle seed ({seed})"
+    return "" if study.board.settings.seeds == 1 else f"For seed {seed}, which ends in the middle."
 
 
 def _day(day: pd.Timestamp) -> str:

@@ -9,12 +9,13 @@ import uuid
 from pathlib import Path
 from typing import Any
 
+from quantbandit._progress import log
 from quantbandit._version import __version__
 from quantbandit.errors import QuantbanditError
 from quantbandit.report.targets import Where, check_writable
 
 KIND, FORMAT = "quantbandit run", 1
-DESCRIPTION, CHECKSUMS = "run.json", "SHA256SUMS"
+DESCRIPTION, CHECKSUMS, SUMMARY = "run.json", "SHA256SUMS", "summary.csv"
 
 _ENTRY = re.compile(r"^([0-9a-f]{64})  (\w[\w.-]*)$", re.MULTILINE)
 
@@ -85,12 +86,13 @@ def read(where: Where) -> tuple[dict[str, Any], dict[str, bytes]]:
         raise damaged(folder, f"{CHECKSUMS} is missing or cut short")
     files = {}
     for name, checksum in sums.items():
-        if not (folder / name).is_file():
-            raise damaged(folder, f"{name} is missing")
-        files[name] = (folder / name).read_bytes()
-        # The CSV is a copy for people, who may well open it in a spreadsheet and save it.
-        if hashlib.sha256(files[name]).hexdigest() != checksum and not name.endswith(".csv"):
-            raise damaged(folder, f"{name} does not match its checksum")
+        path = folder / name
+        files[name] = path.read_bytes() if path.is_file() else b""
+        if hashlib.sha256(files[name]).hexdigest() != checksum:
+            fault = f"{name} does not match its checksum" if path.is_file() else f"{name} is missing"
+            if name != SUMMARY:
+                raise damaged(folder, fault)
+            log.warning(f"In {folder}, {fault}. It is only a copy for reading, so the run is intact.")
     return description or {}, files
 
 

@@ -35,7 +35,7 @@ def save(
     for number, track in enumerate(run.tracks.values(), 1):
         files[f"days-{number}.parquet"] = _parquet(_days(run.board, track))
         files[f"counts-{number}.parquet"] = _parquet(pd.DataFrame(track.counts, columns=list(COUNTS)))
-    files["summary.csv"] = csv_text(summary.reset_index().assign(data=market.about.label)).encode()
+    files[folder.SUMMARY] = csv_text(summary.reset_index().assign(data=market.about.label)).encode()
     description = {
         "about": asdict(market.about),
         "prices_sha256": market.digest,

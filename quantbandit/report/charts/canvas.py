@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.axis import Axis
 
-_MOST_BANDS, _BAND_POINTS, _LONGEST_LABEL = 6, 160, 46
+_MOST_BANDS, _BAND_POINTS = 6, 160
 
 
 @dataclass(frozen=True)
@@ -67,11 +67,11 @@ class Canvas:
 
     def label(self, name: str) -> str:
         """A strategy's name as a chart can show it."""
-        return _label(name, f"strategy {list(self.colours).index(name) + 1}")
+        return _label(name, f"strategy {list(self.colours).index(name) + 1}", 44)
 
     def stock(self, arm: int) -> str:
         """A stock's code as a chart can show it."""
-        return _label(self.board.codes[arm], f"stock {self.board.columns[arm] + 1}", 14)
+        return _label(self.board.codes[arm], f"stock {self.board.columns[arm] + 1}", 18)
 
     def key(self, label: str, handle: Any = None, **line: Any) -> None:
         """Add an entry to the legend: an artist, or a line with these properties."""
@@ -86,13 +86,15 @@ class Canvas:
 
     def line(self, name: str, x: Any, y: np.ndarray, **look: Any) -> None:
         """A line in a strategy's colour; equal weight's is thin and black."""
-        colour, width = self.colours[name], 0.9 if name == BENCHMARK else 1.4
+        colour, width = self.colours[name], 0.7 if name == BENCHMARK else 1.1
         self.ax.plot(x, y, color=colour, linewidth=width, label=self.label(name), **look)
-        self.key(self.label(name), color=colour, linewidth=2 * width)
+        self.key(self.label(name), color=colour, linewidth=2.4 * width)
 
     def bands(self, curve: Callable[[str], np.ndarray], origin: float | None = None) -> None:
         """For each name, the median and the 5% to 95% band of days x seeds, from `origin` the day before."""
         days = self.timeline(origin is not None)
+        if origin is not None:
+            self.ax.axhline(origin, color=style.MUTED, linewidth=0.5)
         for name in self.names:
             values = metrics.quantiles(curve(name))
             values[np.isinf(values)] = np.nan
@@ -129,6 +131,17 @@ class Canvas:
             where = {"transform": ax.get_yaxis_transform(), "va": "center"}
             ax.text(0, row - 0.42, self.label(name), fontsize=style.FONT_SIZE, bbox=backing, **where)
 
+    def multiples(self, label: str) -> None:
+        """Make the y axis a log scale with plain numbers. Call it after drawing."""
+        from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+
+        self.ax.set(yscale="log", ylabel=label)
+        axis, decades = self.ax.yaxis, np.ptp(np.log10(self.ax.get_ylim()))
+        ticks = LogLocator(subs=(1, 2, 5) if decades < 3 else (1,))
+        axis.set_major_locator(ticks if decades > 1 else MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axis.set_minor_locator(NullLocator())
+        axis.set_major_formatter("{x:g}")
+
     def percent(self, axis: Axis) -> None:
         """Label an axis in percent."""
         from matplotlib.ticker import MaxNLocator
@@ -143,7 +156,9 @@ class Canvas:
         self.rows = 1
 
 
-def _label(text: str, otherwise: str, longest: int = _LONGEST_LABEL) -> str:
-    return style.drawable(
-        text if len(text) <= longest else f"{otherwise}: {text[: longest - 14]}…", otherwise
-    )
+def _label(text: str, otherwise: str, longest: int) -> str:
+    """A name, cut in the middle if it is long. Its number then keeps it apart from others."""
+    if len(text) > longest:
+        kept = max(longest - len(otherwise) - 3, 4) // 2
+        text = f"{otherwise}: {text[:kept]}…{text[-kept:]}"
+    return style.drawable(text, otherwise)

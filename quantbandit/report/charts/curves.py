@@ -7,23 +7,28 @@ from quantbandit.analysis.regret import equity_of, market_regret
 from quantbandit.engine import Board
 from quantbandit.report import style
 from quantbandit.report.charts.canvas import Canvas, chart
+from quantbandit.strategies import BENCHMARK
+
+_RUIN = 1e-6  # where a log scale shows an equity of 0
 
 
 @chart("paths", "Equity")
 def equity(canvas: Canvas) -> None:
     """What one unit of capital became, after costs, on a log scale."""
-    from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
-
-    ax, run, capital = canvas.ax, canvas.study.run, canvas.board.settings.capital
-    canvas.bands(lambda name: np.maximum(equity_of(run, name) / capital, 1e-6), origin=1)
+    run, capital = canvas.study.run, canvas.board.settings.capital
+    canvas.bands(lambda name: np.maximum(equity_of(run, name) / capital, _RUIN), origin=1)
     if (index := _index(canvas.board)) is not None:
         _draw_index(canvas, index)
-    ax.set(yscale="log", ylabel="Multiple of capital")
-    decades = np.ptp(np.log10(ax.get_ylim()))
-    ticks = LogLocator(subs=(1, 2, 5) if decades < 3 else (1,))
-    ax.yaxis.set_major_locator(ticks if decades > 1 else MaxNLocator(6, steps=[1, 2, 5, 10]))
-    ax.yaxis.set_minor_locator(NullLocator())
-    ax.yaxis.set_major_formatter("{x:g}")
+    canvas.multiples("Multiple of capital")
+
+
+@chart("paths", "Against equal weight")
+def relative(canvas: Canvas) -> None:
+    """Equity divided by equal weight's, which takes out the market's own moves."""
+    run = canvas.study.run
+    market = equity_of(run, BENCHMARK)
+    canvas.bands(lambda name: np.maximum(equity_of(run, name) / market, _RUIN), origin=1)
+    canvas.multiples("Multiple of equal weight")
 
 
 @chart("paths", "Regret")

@@ -19,12 +19,12 @@ def excess(canvas: Canvas) -> None:
     """
     ax, table = canvas.ax, canvas.study.significance
     canvas.lanes(canvas.strategies)
-    rivals = {"equal weight": ("excess", -0.12, "o", None), "its twin": ("twin_excess", 0.16, "D", "white")}
+    rivals = {"equal weight": ("excess", -0.1, "o", None), "its twin": ("twin_excess", 0.12, "D", "white")}
     for rival, (column, shift, marker, fill) in rivals.items():
         look = {"marker": marker, "markerfacecolor": fill, "markersize": 5 if fill is None else 4}
         for row, name in enumerate(canvas.strategies):
             values = table.loc[name, [f"{column}_low", column, f"{column}_high"]].to_numpy(float)
-            ax.plot(values, [row + shift] * 3, color=canvas.colours[name], markevery=[1], **look)
+            ax.plot(values, [row + shift] * 3, color=canvas.colours[name], markevery=[1], lw=1.2, **look)
         canvas.key(f"against {rival}", color=style.MUTED, **look)
     canvas.percent(ax.xaxis)
 

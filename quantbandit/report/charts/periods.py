@@ -21,10 +21,9 @@ def yearly(canvas: Canvas) -> None:
         edges = np.column_stack([x - width / 2, x + width / 2]).ravel()
         heights = np.column_stack([middle, 0 * middle]).ravel()[:-1]
         canvas.key(canvas.label(name), ax.stairs(heights, edges, fill=True, color=canvas.colours[name], lw=0))
-    partial = {days[0].year: days[0].dayofyear > 10} | (
-        {days[-1].year: True} if days[-1].dayofyear < 355 else {}
-    )
-    labels = [f"{year}{'*' * partial.get(year, False)}" for year in days.year.unique()]
+    first, last = days[0], days[-1]
+    partial = {first.year if first.day_of_year > 10 else None, last.year if last.day_of_year < 355 else None}
+    labels = [f"{year}{'*' * (year in partial)}" for year in days.year.unique()]
     step = -(-len(labels) // 7)
     ax.set_xticks(range(0, len(labels), step), labels[::step])
     ax.axhline(0, color=style.MUTED, linewidth=0.8)
@@ -76,4 +75,5 @@ def _rolling(canvas: Canvas, which: int, label: str) -> None:
         canvas.say("Too few days for a rolling window")
         return
     canvas.bands(lambda name: paths.rolling(returns_of(canvas.study.sample, name), board)[which])
+    canvas.ax.axhline(0, color=style.MUTED, linewidth=0.5)
     canvas.ax.set_ylabel(f"{label} over {paths.rolling_window(board)} days")

@@ -11,7 +11,7 @@ _MOST_STOCKS, _MOST_COLUMNS = 10, 250
 
 @chart("trading", "What costs take", sampled=True)
 def costs(canvas: Canvas) -> None:
-    """The median annual return of the same picks for free, as run, and with 10 more basis points of slippage."""
+    """The median annual return of the same picks: free, as run, and with 10 more basis points a trade."""
     study = canvas.study
     canvas.lanes(canvas.strategies)
     looks = {
@@ -44,33 +44,34 @@ def turnover(canvas: Canvas) -> None:
 
 @chart("strategy", "What was held when", sampled=True)
 def holdings(canvas: Canvas) -> None:
-    """The stocks held longest. The deeper the shade, the more seeds held it; the legend gives the scale."""
+    """The stocks held longest, shaded by the share of all seeds' places that each filled."""
     from matplotlib import colors, dates
 
     ax, (name,) = canvas.ax, canvas.strategies
     held = canvas.study.activity[name].held
-    arms = _largest(held[:, :-1].sum(axis=0))
+    arms = _largest(held[:, :-1].sum(axis=0), _MOST_STOCKS)
     days = dates.date2num(canvas.timeline())
-    # The picture's columns are equal stretches of the calendar, and each shows its last trading day.
-    moments = np.linspace(days[0], days[-1], 2 * _MOST_COLUMNS + 1)[1::2]
-    shares = held[np.maximum(days[1:].searchsorted(moments + 1) - 1, 0)][:, [*arms, -1]].T
+    # The picture's columns are equal stretches of the calendar, and a holding lasts over weekends.
+    calendar = days[1:].searchsorted(np.arange(days[1], days[-1] + 1), side="right") - 1
+    starts = np.linspace(0, len(calendar), min(len(calendar), _MOST_COLUMNS) + 1).astype(int)
+    shares = np.add.reduceat(held[:, [*arms, -1]][calendar], starts[:-1]).T / np.diff(starts)
     limit = shares[:-1].max(initial=0) or 1
-    shades = colors.LinearSegmentedColormap.from_list(name, ["#f7f7f7", canvas.colours[name]])
+    shades = colors.LinearSegmentedColormap.from_list(name, ["#f7f7f7", canvas.colours[name]], gamma=0.5)
     extent = (days[0], days[-1], len(shares) - 0.5, -0.5)
     ax.imshow(shares, shades, vmin=0, vmax=limit, extent=extent, aspect="auto", interpolation="none")
     ax.hlines(np.arange(len(arms)) + 0.5, days[0], days[-1], color="white", linewidth=1.5)
     _stock_rows(canvas, [*map(canvas.stock, arms), "cash"])
-    for share in (0.0, 0.5, 1.0):
-        label = f"{share * limit:.0%}" + " or more" * bool(share == 1 and shares.max() > limit)
+    for share in (0.0, 0.2, 1.0):
+        label = f"{round(100 * share * limit, 1):g}%" + " or more" * bool(share == 1 and shares.max() > limit)
         canvas.key(label, color=shades(share), linewidth=8, solid_capstyle="butt")
 
 
 @chart("strategy", "Profit by stock", sampled=True)
 def profit(canvas: Canvas) -> None:
-    """Gains and losses after costs as a share of the starting capital, averaged over seeds."""
+    """The largest gains and losses after costs, as shares of the starting capital, averaged over seeds."""
     ax, (name,) = canvas.ax, canvas.strategies
     profits = canvas.study.activity[name].profit
-    arms = sorted(_largest(np.abs(profits)), key=lambda arm: -profits[arm])
+    arms = [*_largest(profits, _MOST_STOCKS // 2), *reversed(_largest(-profits, _MOST_STOCKS // 2))]
     if not arms:
         canvas.say("No stock made a gain or a loss")
         return
@@ -81,12 +82,12 @@ def profit(canvas: Canvas) -> None:
     ax.grid(axis="x", color=style.GRID, linewidth=0.7)
     canvas.percent(ax.xaxis)
     others = np.count_nonzero(profits) - len(arms)
-    rest = f"{others:,} more: {profits.sum() - profits[arms].sum():+z.0%}. " if others else ""
-    ax.set_xlabel(f"{rest}In all: {profits.sum():+z.0%}".replace("-", "−"))
+    rest = f"{others:,} more: {profits.sum() - profits[arms].sum():+z.1%}. " if others else ""
+    ax.set_xlabel(f"{rest}In all: {profits.sum():+z.1%}".replace("-", "−"))
 
 
-def _largest(values: np.ndarray) -> list[int]:
-    return [arm for arm in np.argsort(-values, kind="stable")[:_MOST_STOCKS] if values[arm] > 0]
+def _largest(values: np.ndarray, most: int) -> list[int]:
+    return [arm for arm in np.argsort(-values, kind="stable")[:most] if values[arm] > 0]
 
 
 def _stock_rows(canvas: Canvas, labels: list[str]) -> None:
