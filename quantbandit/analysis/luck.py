@@ -49,7 +49,7 @@ class Evidence:
     def detectable(self) -> float:
         """The smallest edge that each test would find four times in five."""
         edges = [edge.detectable(LEVEL, self.tried) for edge in (self.over_equal_weight, self.over_twin)]
-        return float(np.fmax(*edges)) * self.run.board.market.days_per_year
+        return float(np.fmax.reduce(edges)) * self.run.board.market.days_per_year
 
     def passes(self, edge: Edge) -> bool:
         """Whether one of the two tests is passed."""

@@ -74,6 +74,7 @@ def render(study: Study, repeat: Repeat) -> str:
         charts=drawn,
         strategies=strategies,
         sheets=sheets,
+        is_short=len(study.board.days) < MIN_DAYS,
         ranking=_ranking(study),
         fits=findings(study.fits),
         renamed=renamed,

@@ -84,8 +84,12 @@ def ranking(study: Study) -> Sheet:
     note = (
         "Medians over seeds, with 90% intervals over price histories. The deflated Sharpe ratio is a "
         "confidence, from 0 to 1, that the excess over equal weight is more than the luckiest of these "
-        "strategies would show. The last column is the 90% model confidence set for the average return."
+        "strategies would show."
     )
+    if len(study.run.tracks) > 1:
+        note += " The last column is the 90% model confidence set for the average return."
+    else:
+        header, rows = header[:-1], [(name, cells[:-1]) for name, cells in rows]
     return Sheet("On another history", header, rows, note)
 
 
@@ -126,7 +130,7 @@ def costs(study: Study) -> Sheet:
 
 def refusals(study: Study) -> Sheet:
     """Orders that did not fill, and seeds that cannot get out at the end."""
-    refused = sum(done.refused for done in study.activity.values())
+    refused = np.sum([done.refused for done in study.activity.values()], axis=0)
     kinds = list(zip(*np.nonzero(refused), strict=True))
     rows = []
     for name, done in study.activity.items():

@@ -75,7 +75,7 @@ def legend(ax: Axes, **options: Any) -> None:
     width = ax.get_position().width * ax.figure.bbox.width * 72 / ax.figure.dpi
     column = FONT_SIZE * (0.56 * max(map(len, labels), default=0) + 2.6)
     drop = 32 if ax.get_xlabel() else 18
-    ax.legend(
+    ax.legend(  # type: ignore[call-overload]
         handles,
         labels,
         loc="upper left",

@@ -24,13 +24,16 @@ def svg(chart: Chart, study: Study, strategies: list[str], number: int) -> str:
     ax = figure.add_axes((0.05, 0.5, 0.95, 0.1))
     canvas = Canvas(style.axes(ax), study, strategies)
     chart.draw(canvas)
-    ax.set_title("", loc="left")
+    ax.set_title("", loc="left", y=1)
     canvas.legend()
 
     ticks = ax.yaxis.get_major_formatter().format_ticks(list(ax.yaxis.get_majorticklocs()))
     left = 10 + _LETTER * max(map(len, ticks), default=0) + 15 * bool(ax.get_ylabel())
     height = _ROW * (canvas.rows + 1) if canvas.rows else _HEIGHT
     ax.set_position((left / _WIDTH, 1 - (height + 6) / _SPARE, 1 - (left + 12) / _WIDTH, height / _SPARE))
+    # Labels in fixed places spare matplotlib from measuring every tick twice more.
+    ax.xaxis.set_label_coords(0.5, -20 / height)
+    ax.yaxis.set_label_coords((13 - left) / (_WIDTH - left - 12), 0.5)
     figure.savefig(text := StringIO(), format="svg")
     legend = ax.get_legend()
     bottom = (

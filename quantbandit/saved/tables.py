@@ -104,7 +104,7 @@ def _arms(board: Board, codes: pd.Series) -> np.ndarray:
 
 
 def _market(description: dict[str, Any], files: dict[str, bytes]) -> Market:
-    about = {
+    about: dict[str, Any] = {
         key: tuple(value) if isinstance(value, list) else value for key, value in description["about"].items()
     }
     index = _table(files, "index")["close"].rename(description["index"]) if "index.parquet" in files else None

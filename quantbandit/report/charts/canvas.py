@@ -101,7 +101,7 @@ class Canvas:
             low, middle, high = values if origin is None else np.insert(values, 0, origin, axis=1)
             if len(self.strategies) <= _MOST_BANDS and (low < high).any():
                 kept = np.unique(np.linspace(0, len(days) - 1, _BAND_POINTS).astype(int))
-                alpha = 0.22 / len(self.strategies) ** 0.5
+                alpha = 0.2 / len(self.strategies) ** 0.75
                 self.ax.fill_between(
                     days[kept], low[kept], high[kept], color=self.colours[name], alpha=alpha, linewidth=0
                 )
@@ -114,10 +114,17 @@ class Canvas:
         days = self.board.days.to_numpy()
         days = np.insert(days, 0, days[0] - np.timedelta64(1, "D"))
         self.ax.set_xlim(dates.date2num(days[0]), dates.date2num(days[-1]))
-        is_short = days[-1] - days[0] < np.timedelta64(5, "D")
-        ticks = dates.DayLocator() if is_short else dates.AutoDateLocator(minticks=3, maxticks=7)
+        span = (days[-1] - days[0]) / np.timedelta64(1, "D")
+        ticks = (
+            dates.DayLocator()
+            if span < 5
+            else dates.AutoDateLocator(minticks=2, maxticks=5 + 2 * (span > 730))
+        )
+        formats = ["%Y", "%Y-%m", *["%m-%d"] * 4]
         self.ax.xaxis.set_major_locator(ticks)
-        self.ax.xaxis.set_major_formatter(dates.ConciseDateFormatter(ticks, show_offset=False))
+        self.ax.xaxis.set_major_formatter(
+            dates.ConciseDateFormatter(ticks, formats=formats, zero_formats=formats, show_offset=False)
+        )
         return days if from_day_before else days[1:]
 
     def lanes(self, names: Sequence[str]) -> None:
@@ -128,7 +135,7 @@ class Canvas:
         ax.axvline(0, color=style.MUTED, linewidth=0.8)
         backing = {"facecolor": "white", "edgecolor": "none", "alpha": 0.8, "pad": 0.5}
         for row, name in enumerate(names):
-            where = {"transform": ax.get_yaxis_transform(), "va": "center"}
+            where: dict[str, Any] = {"transform": ax.get_yaxis_transform(), "va": "center"}
             ax.text(0, row - 0.42, self.label(name), fontsize=style.FONT_SIZE, bbox=backing, **where)
 
     def multiples(self, label: str) -> None:

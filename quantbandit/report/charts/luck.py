@@ -1,5 +1,7 @@
 """The two kinds of luck: that of the price history, and that of the seed."""
 
+from typing import Any
+
 import numpy as np
 
 from quantbandit.analysis import metrics
@@ -21,7 +23,11 @@ def excess(canvas: Canvas) -> None:
     canvas.lanes(canvas.strategies)
     rivals = {"equal weight": ("excess", -0.1, "o", None), "its twin": ("twin_excess", 0.12, "D", "white")}
     for rival, (column, shift, marker, fill) in rivals.items():
-        look = {"marker": marker, "markerfacecolor": fill, "markersize": 5 if fill is None else 4}
+        look: dict[str, Any] = {
+            "marker": marker,
+            "markerfacecolor": fill,
+            "markersize": 5 if fill is None else 4,
+        }
         for row, name in enumerate(canvas.strategies):
             values = table.loc[name, [f"{column}_low", column, f"{column}_high"]].to_numpy(float)
             ax.plot(values, [row + shift] * 3, color=canvas.colours[name], markevery=[1], lw=1.2, **look)

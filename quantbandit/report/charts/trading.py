@@ -1,5 +1,7 @@
 """What was held and traded, and what that earned and cost."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -14,7 +16,7 @@ def costs(canvas: Canvas) -> None:
     """The median annual return of the same picks: free, as run, and with 10 more basis points a trade."""
     study = canvas.study
     canvas.lanes(canvas.strategies)
-    looks = {
+    looks: dict[str, dict[str, Any]] = {
         "before costs": {"marker": "o", "markerfacecolor": "white", "markersize": 7},
         "after": {"marker": "o", "markersize": 5},
         "+10 bp": {"marker": "x", "markersize": 6},
