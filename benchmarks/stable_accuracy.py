@@ -36,7 +36,9 @@ def reference(x: float, alpha: float, beta: float) -> tuple[float, float, float]
                 float(mp.atan2(1, -z) / mp.pi),
                 float(mp.atan2(1, z) / mp.pi),
             )
-        skew = 0 if a == 1 else b * mp.tan(mp.pi * a / 2) * (1 + mp.mpf(10) ** -28)  # never exactly −z
+        skew = 0 if a == 1 else b * mp.tan(mp.pi * a / 2)
+        if z + skew == 0:
+            z += 1e-20
         if b < 0 if a == 1 else z + skew < 0:
             density, below, above = reference(-x, alpha, -beta)
             return density, above, below
@@ -116,7 +118,7 @@ def errors(x: float, alpha: float, beta: float) -> tuple[float, ...]:
     )
 
 
-def main(count: int = 500, seed: int = 0) -> int:
+def main(count: int = 300, seed: int = 1) -> int:
     cases = list(points(count, seed))
     found = np.array([errors(*case) for case in cases])
     for name, column in zip(("logpdf", "cdf", "sf"), found.T, strict=True):

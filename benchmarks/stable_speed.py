@@ -53,7 +53,8 @@ def main() -> int:
     rows = measure()
     for work, ours, peer, theirs, target in rows:
         print(
-            f"{work:42}{ours * 1e3:9.3f} ms  {peer:16}{theirs * 1e3:9.3f} ms {theirs / ours:6.1f}x, target {target}x"
+            f"{work:42}{ours * 1e3:9.3f} ms  {peer:16}{theirs * 1e3:9.3f} ms",
+            f"{theirs / ours:6.1f}x, target {target}x",
         )
     return int(any(theirs / ours < target for _, ours, _, theirs, target in rows))
 

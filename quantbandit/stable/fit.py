@@ -155,6 +155,8 @@ def sample(x: ArrayLike) -> np.ndarray:
     values = np.sort(values, axis=None)
     if values[0] == values[-1]:
         raise QuantbanditError(f"A law cannot be fitted to constant values: all are {values[0]:g}.")
+    if math.isinf((float(values[-1]) - float(values[0])) / characteristic.centre_and_spread(values)[1]):
+        raise QuantbanditError(f"The values, from {values[0]:g} to {values[-1]:g}, span too much for floats.")
     return values
 
 

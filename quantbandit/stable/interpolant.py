@@ -61,8 +61,7 @@ class Interpolant:
         slots = out[waiting].astype(int)
         if (direct := self._links[slots] == _INTEGRATE).any():
             rows = waiting[direct][np.argsort(x[waiting[direct]])]
-            z = (x[rows] - loc) / scale
-            out[rows] = self._exact(z, z >= 0)[kind] + offset
+            out[rows] = self._exact((x[rows] - loc) / scale, x[rows] >= loc)[kind] + offset
             waiting, slots = waiting[~direct], slots[~direct]
         if len(waiting):
             self._build(np.flatnonzero(np.bincount(slots)))
@@ -106,14 +105,6 @@ def interpolant(alpha: float, beta: float) -> Interpolant:
     return Interpolant(alpha, beta)
 
 
-@kernel
-def locate(z: float) -> tuple[int, float]:
-    """The root cell of a finite z, and z's place in it from −1 to 1."""
-    bits = np.float64(abs(z) + 2).view(np.int64)
-    place = (bits & ((1 << _PLACE_BITS) - 1)) * 2.0 ** (1 - _PLACE_BITS) - 1
-    return 2 * ((bits >> _PLACE_BITS) - _FIRST_CELL) + (z < 0), place
-
-
 @kernel(fastmath={"contract"})
 def _interpolate(
     x: np.ndarray,
@@ -131,7 +122,9 @@ def _interpolate(
         if not abs(z) < np.inf:
             out[i] = -abs(z)
             continue
-        slot, place = locate(z)
+        bits = np.float64(abs(z) + 2).view(np.int64)
+        slot = 2 * ((bits >> _PLACE_BITS) - _FIRST_CELL) + (x[i] < loc)
+        place = (bits & ((1 << _PLACE_BITS) - 1)) * 2.0 ** (1 - _PLACE_BITS) - 1  # in the cell, from −1 to 1
         while links[slot] < _INTEGRATE:
             outer = place >= 0
             slot, place = outer - links[slot], 2 * place + 1 - 2 * outer

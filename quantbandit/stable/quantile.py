@@ -6,7 +6,7 @@ import numpy as np
 
 from quantbandit.stable.interpolant import DENSITY, TAIL, Interpolant
 
-_LARGEST = 710.0  # of asinh(z)
+_LARGEST = 710.47  # of asinh(z): a quantile beyond it overflows
 _BLOCK = 1 << 14
 _MANY = 2000  # from this many, starting points are read off a few solved ones
 
@@ -41,4 +41,4 @@ def _solve(law: Interpolant, sign: float, target: np.ndarray, start: np.ndarray)
         if not going.any():
             break
         w, low, high, target, active = w[going], low[going], high[going], target[going], active[going]
-    return roots
+    return np.where(roots > _LARGEST, _LARGEST + 1, roots)
