@@ -25,7 +25,7 @@ def coverage(law: Stable, samples: int, rng: np.random.Generator) -> np.ndarray:
     return held / samples
 
 
-def main(samples: int = 1000, seed: int = 0) -> int:
+def main(samples: int = 2000, seed: int = 0) -> int:
     rng, inside = np.random.default_rng(seed), True
     print("alpha  beta | intervals(): alpha, beta, scale, loc | ± 1.96 errors")
     for law in LAWS:

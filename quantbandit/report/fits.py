@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from quantbandit.report.style import FONT_SIZE, INK, MUTED, axes, legend
-from quantbandit.stable import Stable, fit_stable
+from quantbandit.stable import fit_stable
+from quantbandit.stable.characteristic import centre_and_spread
 from quantbandit.stable.fit import sample
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ def plot_histogram(x: ArrayLike, ax: Axes | None = None, *, title: str = "", xla
     """A sample's histogram under its symmetric and asymmetric stable fits: the paper's Figure 2."""
     values = sample(x)
     symmetric, skewed = fit_stable(values, beta=0).law, fit_stable(values).law
-    edges = _bin_edges(values, skewed)
+    edges = _bin_edges(values)
     counts = np.histogram(values, edges)[0]
     hidden = len(values) - counts.sum()
     label = f"{len(values):,} values" + (f", {hidden:,} out of view" if hidden else "")
@@ -78,12 +79,12 @@ def plot_tails(x: ArrayLike, ax: Axes | None = None, *, title: str = "") -> Axes
     normal = NormalDist(0, float(values.std()))
     ax.plot(grid, [normal.cdf(-distance) for distance in grid], ":", color=MUTED, label="Normal")
     ax.set(xscale="log", yscale="log", xlim=grid[[0, -1]], ylim=(0.3 / len(values), 1))
-    ax.xaxis.set_major_formatter("{x:g}")
-    ax.xaxis.set_minor_formatter("")
     if grid[-1] < 200 * grid[0]:
         from matplotlib.ticker import LogLocator
 
         ax.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        ax.xaxis.set_major_formatter("{x:g}")
+        ax.xaxis.set_minor_formatter("")
     return _finish(ax, title, "Distance from the median", "Share of values beyond it")
 
 
@@ -138,9 +139,10 @@ def fit_figure(fits: pd.DataFrame, returns: pd.Series) -> Figure:
     return figure
 
 
-def _bin_edges(values: np.ndarray, law: Stable) -> np.ndarray:
+def _bin_edges(values: np.ndarray) -> np.ndarray:
     """Bins over the body of the sample. Values on a lattice, such as counts, get whole steps to a bin."""
-    low, high = max(values[0], law.loc - 12 * law.scale), min(values[-1], law.loc + 12 * law.scale)
+    centre, spread = centre_and_spread(values)
+    low, high = max(values[0], centre - 12 * spread), min(values[-1], centre + 12 * spread)
     width = (high - low) / np.clip(2 * math.sqrt(len(values)), 8, 80)
     steps = np.diff(np.unique(values[(values >= low) & (values <= high)]))
     if len(steps) and (step := steps.min()) > width / 20:
