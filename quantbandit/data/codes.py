@@ -18,7 +18,9 @@ _EXCHANGE = "|".join(sorted(_EXCHANGES, key=len, reverse=True))
 _CODE = rf"(?:(?P<before>{_EXCHANGE})[.:#_\- ]?)?(?P<number>%s)(?:[.:_\- ]?(?P<after>{_EXCHANGE}))?"
 # A number that lost its zeros has none left: 0700 and 00700 are another market's.
 _WHOLE = re.compile(_CODE % r"\d{6}|[1-9]\d{0,4}", re.IGNORECASE | re.ASCII)
-_INSIDE = re.compile(r"(?<![0-9A-Z])" + _CODE % r"\d{6}" + r"(?![0-9A-Z])", re.IGNORECASE | re.ASCII)
+# Inside other text it has all six digits, and no other exchange's suffix, as 000660.KS has.
+_END = r"(?![0-9A-Z])(?(after)|(?!(?-i:\.[A-Z]{2}\b)))"
+_INSIDE = re.compile(r"(?<![0-9A-Z])" + _CODE % r"\d{6}" + _END, re.IGNORECASE | re.ASCII)
 
 
 def normalise_code(value: object) -> str:

@@ -24,6 +24,7 @@ def to_market(bars: Bars, adjusted: bool | None, about: About) -> Market:
         is_adjusted = np.full(len(bars.codes), adjusted)
 
     # The rows that need a reference price, and for each the stock's last row with trading.
+    referenced = any(name in bars for name in ("pre_close", "factor", "adj_close"))
     pre_close = bars["pre_close"] if "pre_close" in bars else np.full(len(bars), np.nan)
     traded = np.flatnonzero(~np.isnan(close) & np.isnan(pre_close).any())
     needy = np.flatnonzero(np.isnan(pre_close[traded[1:]]))
@@ -60,7 +61,7 @@ def to_market(bars: Bars, adjusted: bool | None, about: About) -> Market:
         pre_close[rows] = np.where(bare, close[last], derived)
     bars.columns["pre_close"] = pre_close
 
-    closes_alone = (np.bincount(code[rows[bare]], minlength=len(bars.codes)) > 0) & ~is_adjusted
+    closes_alone = ((bars.per_code(rows[bare]) > 0) | (not referenced)) & ~is_adjusted
     market = _build(
         bars, pd.DataFrame({"adjusted": is_adjusted, "dividends": ~closes_alone}, bars.codes), about
     )

@@ -16,7 +16,11 @@ from quantbandit.data.files.sheet import Origin, Sheet, distinct
 from quantbandit.errors import QuantbanditError
 
 NUMBERS = (*PRICES, "pre_close", *QUANTITIES, "factor", "adj_close")
-_IDLE = ("0", "0.0", "停牌", "停牌一天")
+# The values that mark a day without trading, and adjusted prices.
+_MARKS = {
+    "status": ("0", "0.0", "停牌", "停牌一天"),
+    "adjust_flag": ("1", "2", "1.0", "2.0", "前复权", "后复权"),
+}
 
 
 @dataclass
@@ -72,55 +76,62 @@ def read_bars(sheet: Sheet, layout: Layout, dayfirst: bool | None) -> Bars:
     rows, days, timed = dated_rows(sheet, layout, dayfirst)
     if not len(days):
         raise QuantbanditError(f"{sheet.origin.label} has a header but no rows of prices.")
-    title = " ".join(" ".join(row) for row in sheet.head[: layout.header])
     stocks = [_read_fields(fields) for fields in layout.stocks.values()]
-    columns = _values(rows, layout, stocks)
+    count, fields = len(stocks), stocks[0] if len(stocks) == 1 else {}
+    columns = _values(rows, layout, stocks) | _flags(rows, stocks)
+    columns |= {"day": joined([days] * count), "row": joined([rows.numbers] * count)}
+
     # A title that speaks of adjustment means the close, unless another column can be meant.
+    title = " ".join(" ".join(row) for row in sheet.head[: layout.header])
     titled = says_adjusted(title) and not {"adj_close", "factor"} & set(columns)
-    adjusted = [titled or "close" not in fields for fields in layout.stocks.values()]
-    count = len(stocks)
-    columns |= {
-        "day": _tile(days, count),
-        "row": _tile(rows.numbers, count),
-        "sheet": np.zeros(len(days) * count, np.int32),
-        "adjusted": np.repeat(adjusted, len(days)),
-    }
-    fields, names = stocks[0], [""]
+    adjusted = [titled or "close" not in named for named in layout.stocks.values()]
+    columns["adjusted"] = np.repeat(adjusted, len(days)) | columns.pop("adjust_flag", False)
+    raw_open = any("open" in named and "close" not in named for named in layout.stocks.values())
+    notes = [f"{sheet.origin.label} has no raw close, so its raw open, high and low are not used."] * raw_open
+
     timed = timed or sum(heading(cell).field == "date" for cell in sheet.head[layout.header]) > 1
-    if count == 1 and "code" not in fields and "name" in fields and not timed and len(set(days)) < len(days):
+    if "code" not in fields and "name" in fields and not timed and len(np.unique(days)) < len(days):
         fields["code"] = fields["name"]
-    if count == 1 and "code" in fields:
-        columns["code"], texts = distinct(rows.cells(fields["code"]))
-        codes = list(map(normalise_code, texts))
-        if "" in codes:
-            row = int((columns["code"] == codes.index("")).argmax())
-            raise QuantbanditError(f"{rows.where(row)}: the code is blank. Fill it in on every row.")
-    else:
-        codes = [code or _own_code(sheet, layout) for code in layout.stocks]
-        columns["code"] = np.repeat(np.arange(count, dtype=np.int32), len(days))
-    if count == 1:
-        if "name" in fields:
-            columns["name"], names = distinct(rows.cells(fields["name"]))
-        if "is_st" in fields:
-            columns["is_st"] = read_flags(Column("is_st", rows.cells(fields["is_st"])), rows.where)
-        if "adjust_flag" in fields:
-            columns["adjusted"] |= _among(
-                rows, fields["adjust_flag"], ("1", "2", "1.0", "2.0", "前复权", "后复权")
-            )
-        if "status" in fields:
-            columns["idle"] = _among(rows, fields["status"], _IDLE)
+    columns["code"], codes = _codes(rows, layout, fields)
+    columns["sheet"], names = np.zeros(len(days) * count, np.int32), [""]
+    if "name" in fields:
+        columns["name"], names = distinct(rows.cells(fields["name"]))
     hint = "" if "code" in fields or count > 1 else " If it holds several stocks, name their column 'code'."
     hint = " These look like intraday bars, and only daily bars can be used." if timed else hint
-    return Bars(columns, codes, names, [sheet.origin], repeat_hint=hint)
+    return Bars(columns, codes, names, [sheet.origin], notes, hint)
 
 
-def _tile(values: np.ndarray, count: int) -> np.ndarray:
-    return values if count == 1 else np.tile(values, count)
+def joined(arrays: list[np.ndarray]) -> np.ndarray:
+    return np.concatenate(arrays) if len(arrays) > 1 else arrays[0]
 
 
-def _among(rows: Rows, column: int, wanted: tuple[str, ...]) -> np.ndarray:
-    position, texts = distinct(rows.cells(column))
-    return np.isin(texts, wanted)[position]
+def _codes(rows: Rows, layout: Layout, fields: Fields) -> tuple[np.ndarray, list[str]]:
+    """Each bar's position among the sheet's codes, and those codes."""
+    if "code" not in fields:
+        codes = [code or _own_code(rows.sheet, layout) for code in layout.stocks]
+        return np.arange(len(codes), dtype=np.int32).repeat(len(rows.numbers)), codes
+    position, texts = distinct(rows.cells(fields["code"]))
+    spelled = list(map(normalise_code, texts))
+    if "" in spelled:
+        row = int((position == spelled.index("")).argmax())
+        raise QuantbanditError(f"{rows.where(row)}: the code is blank. Fill it in on every row.")
+    own = {code: i for i, code in enumerate(dict.fromkeys(spelled))}  # spellings of one code become one
+    return np.array([own[code] for code in spelled], np.int32)[position], list(own)
+
+
+def _flags(rows: Rows, stocks: list[Fields]) -> dict[str, np.ndarray]:
+    """`is_st` as 1, 0 or NaN, and where the other columns that are not numbers have one of their `_MARKS`."""
+
+    def read(name: str, column: int | None) -> np.ndarray:
+        if column is None:
+            return np.full(len(rows.numbers), np.nan if name == "is_st" else False)
+        if name == "is_st":
+            return read_flags(Column(name, rows.cells(column)), rows.where)
+        position, texts = distinct(rows.cells(column))
+        return np.isin(texts, _MARKS[name])[position]
+
+    present = [name for name in ("is_st", *_MARKS) if any(name in fields for fields in stocks)]
+    return {name: joined([read(name, fields.get(name)) for fields in stocks]) for name in present}
 
 
 def _read_fields(fields: Fields) -> Fields:
@@ -148,7 +159,7 @@ def _values(rows: Rows, layout: Layout, stocks: list[Fields]) -> dict[str, np.nd
     parts = {
         name: [numbers.get(fields.get(name, -1), nothing) for fields in stocks] for name in wanted.values()
     }
-    return {name: np.concatenate(each) if len(each) > 1 else each[0] for name, each in parts.items()}
+    return {name: joined(each) for name, each in parts.items()}
 
 
 def scaled(values: np.ndarray, power: int) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from quantbandit._progress import log
 from quantbandit.data.files.bars import NUMBERS, Bars
 from quantbandit.data.files.columns import PRICES, QUANTITIES
 from quantbandit.errors import QuantbanditError
@@ -12,7 +13,7 @@ _FIX = "Correct it, or delete the row."
 def check_rows(bars: Bars) -> None:
     """Blank one sheet's days without trading, and refuse a day with trading that lacks a value."""
     columns = bars.columns
-    idle = columns.pop("idle", np.zeros(len(bars), bool))
+    idle = columns.pop("status", np.zeros(len(bars), bool))
     numbers = [name for name in NUMBERS if name in bars]
     # Usually every number is positive, and there is nothing to look for.
     unusual = [name for name in numbers if not (bars[name].min() > 0 and bars[name].max() < np.inf)]
@@ -26,36 +27,39 @@ def check_rows(bars: Bars) -> None:
     for name in unusual:
         _check_gaps(bars, name, ~idle)
     if idle.any():
-        columns |= {name: np.where(idle, np.nan, bars[name]) for name in numbers}
+        columns |= {name: np.where(idle, np.nan, bars[name]) for name in numbers if name in bars}
     if "high" in bars and "low" in bars:
         bars.refuse(
             bars["high"] < bars["low"], "has a high of {high} below its low of {low} on {date}. " + _FIX
         )
-        for name in {"open", "close"}.intersection(columns):
+        for name in (name for name in ("close", "open") if name in bars):
             far = (bars[name] > 2 * bars["high"]) | (2 * bars[name] < bars["low"])
-            bars.refuse(
-                far,
-                f"has {{{name}}} as its {name} on {{date}}, far from its range of {{low}} to {{high}}. {_FIX}",
-            )
+            fault = f"has {{{name}}} as its {name} on {{date}}, far from its range of {{low}} to {{high}}. "
+            bars.refuse(far, fault + _FIX)
 
 
 def _check_gaps(bars: Bars, name: str, traded: np.ndarray) -> None:
-    """A stock may lack a column altogether, and a reference price on its first day, but no other price."""
+    """Refuse a blank price, but for a first `pre_close` and a column that a stock lacks altogether."""
     given = bars[name] >= 0 if name in QUANTITIES else bars[name] > 0
     gaps = traded & ~given
     if not gaps.any():
         return
+    if name != "close" and not given[traded].any():
+        log.info("%s has no values for %s.", bars.origins[0].label, name)
+        del bars.columns[name]
+        return
     bars.columns[name] = np.where(given, bars[name], np.nan)
-    if name != "close":
-        gaps &= (bars.per_code(traded & given) > 0)[bars["code"]]
     if name == "pre_close":
         first = np.full(len(bars.codes), np.iinfo(np.int64).max)
         np.minimum.at(first, bars["code"][traded], bars["day"][traded])
         gaps &= bars["day"] > first[bars["code"]]
     if name not in QUANTITIES:
-        bars.refuse(gaps, f"traded on {{date}}, but its {name} is blank or 0. {_FIX}")
-    elif gaps.any():
-        fault = f"has no {name} on {{date}}. Rows like it ({gaps.sum():,} in all) count as days with trading."
+        lacking = (bars.per_code(traded & given) == 0) & (bars.per_code(traded) > 1) & (name != "close")
+        bars.refuse(
+            gaps & ~lacking[bars["code"]], f"traded on {{date}}, but its {name} is blank or 0. {_FIX}"
+        )
+    if gaps.any():
+        fault = f"has no {name} on {{date}}. Rows like it ({gaps.sum():,} in all) were read without one."
         bars.notes.append(bars.describe(int(gaps.argmax()), fault))
 
 

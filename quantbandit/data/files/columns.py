@@ -30,7 +30,8 @@ _SPELLINGS = {
     "adjust_flag": "adjustflag 复权状态",
     "is_st": "isst st 是否st",
     "status": "tradestatus 交易状态",
-    "listed": "listed listdate listingdate listeddate ipodate firsttradedate 上市日期 上市时间 上市日 a股上市日期",
+    "listed": "listed listdate listingdate listeddate ipodate firsttradedate "
+    "上市日期 上市时间 上市日 a股上市日期",
     "entered": "entered entry entrydate enterdate indate added dateadded joined startdate start from "
     "纳入日期 调入日期 入选日期 纳入时间 开始日期",
     "left": "left exit exited exitdate leavedate outdate removed dateremoved enddate end to "

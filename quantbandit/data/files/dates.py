@@ -66,7 +66,7 @@ def read_days(texts: list[str], where: Where, dayfirst: bool | None, strict: boo
     dated = readings.max(axis=0) != NO_DAY
     for i in np.flatnonzero(~dated) if strict else []:
         if not is_blank(texts[i]):
-            raise QuantbanditError(f"{where(i)}: {not_a_date(texts[i])}")
+            raise QuantbanditError(f"{where(int(i))}: {not_a_date(texts[i])}")
     if (readings == readings[0]).all():
         return readings[0]
     misfits = (readings == NO_DAY) & dated

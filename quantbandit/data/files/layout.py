@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 
 from quantbandit.data.codes import find_code, normalise_code
 from quantbandit.data.files.columns import PRICES, QUANTITIES, heading, is_unnamed
 from quantbandit.data.files.dates import is_date
-from quantbandit.data.files.numbers import CURRENCY, is_number
+from quantbandit.data.files.numbers import CURRENCY, is_blank, is_number
 from quantbandit.data.files.sheet import Sheet, distinct
 from quantbandit.errors import QuantbanditError
 
@@ -17,7 +18,7 @@ Row = list[str]
 Fields = dict[str, int]  # the column of each field
 
 _CLOSES = {"close", "adj_close"}
-_VALUES = {*PRICES, *QUANTITIES, "pre_close", "factor"}
+_VALUES = {*PRICES, *QUANTITIES, "pre_close", "factor", "is_st"}
 _TICKER = re.compile(rf"(?!(?i:{CURRENCY})$)[A-Z\d^][A-Z\d.^=-]*")
 _HEADER_ROWS = 3  # how far the other rows of a header may be from its main one
 
@@ -49,19 +50,30 @@ def find_layout(sheet: Sheet) -> Layout:
     labelled = [row for row in stack if any(heading(cell).field == "code" for cell in (row[0], row[date]))]
     for row in stack:
         row[date] = ""
-    names = next((row for row in stack if _CLOSES & fields_in(row) and not _all_tickers(row)), None)
+    # A row of fields above or below the header counts only if the header has none of its own.
+    rivals = stack[:1] if _names_fields(stack[0]) else stack
+    names = next((row for row in rivals if _CLOSES & fields_in(row) and _names_fields(row)), None)
     others = [row for row in stack if row is not names and any(row)]
-    others.sort(key=lambda row: (row not in labelled, not all(map(find_code, filter(None, row)))))
+    others.sort(
+        key=lambda row: (row.count(""), row not in labelled, not all(map(find_code, filter(None, row))))
+    )
     if names is None:
-        return Layout(header, start, date, _wide(sheet, header, others[0] if others else []))
+        if not others or _names_fields(others[0]):
+            raise _lacks(sheet, "close", sheet.head[header])
+        for column, cell in enumerate(others[0]):
+            if column > date and not cell and any(map(is_number, _sample(sheet, column, start))):
+                raise sheet.refuse(header, f"column {column + 1} has prices but no code above them.")
+        cells = {i: cell for i, cell in enumerate(others[0]) if not _is_remarks(sheet, i, cell, start)}
+        return Layout(header, start, date, _wide(sheet, header, cells))
     if "code" not in fields_in(names) and (stocks := _stacked(sheet, header, names, others)):
         return Layout(header, start, date, stocks)
     fields = pick_columns(sheet, header, dict(enumerate(names)))
     for column in (i for i, cell in enumerate(names) if is_unnamed(cell) and i != date):
-        if "code" not in fields and (texts := _sample(sheet, column, start)) and all(map(find_code, texts)):
+        texts = [] if "code" in fields else _sample(sheet, column, start)
+        if texts and all(find_code(text) and not text.isdigit() for text in texts):  # digits may count rows
             fields["code"] = column
-    below = [row[fields.get("close", fields.get("adj_close", 0))] for row in stack[1 : start - header]]
-    ticker = next((cell for cell in below if _TICKER.fullmatch(cell) and not heading(cell).field), None)
+    over_close = [row[fields.get("close", fields.get("adj_close", 0))] for row in stack[: start - header]]
+    ticker = next((cell for cell in over_close if _TICKER.fullmatch(cell) and not heading(cell).field), None)
     return Layout(header, start, date, {ticker and normalise_code(ticker): fields})
 
 
@@ -123,12 +135,13 @@ def _date_column(sheet: Sheet, stack: list[Row], start: int) -> int:
         (heading(cell).rank, i)
         for row in stack
         for i, cell in enumerate(row)
-        if heading(cell).field == "date"
+        if heading(cell).field == "date" and cell not in ("DAY", "DT")  # which are tickers
     ]
     if named:
         return min(named)[1]
     for column, cell in enumerate(stack[0]):
-        if (column == 0 or is_unnamed(cell)) and any(map(is_date, _sample(sheet, column, start))):
+        likely = column == 0 or is_unnamed(cell) or heading(cell).field == "date"
+        if likely and any(map(is_date, _sample(sheet, column, start))):
             return column
     raise _lacks(sheet, "date", stack[0])
 
@@ -140,51 +153,55 @@ def _lacks(sheet: Sheet, field: str, row: Row) -> NoTable:
     )
 
 
-def _all_tickers(row: Row) -> bool:
-    """Whether the few fields that a row seems to name are tickers like the rest, as LOW and OPEN are."""
+def _names_fields(row: Row) -> bool:
+    """Whether a row names fields, other than a few that are tickers like the rest, as LOW and OPEN are."""
     cells = [cell for cell in row if not is_unnamed(cell)]
     known = [cell for cell in cells if heading(cell).field]
-    return (
-        2 * len(known) <= len(cells)
-        and all(map(_TICKER.fullmatch, cells))
-        and "CLOSE" not in known
-        and (all(len(cell) <= 4 for cell in known))
-    )
+    tickers = 2 * len(known) <= len(cells) and all(map(_TICKER.fullmatch, cells))
+    return any(len(cell) > 4 or not tickers for cell in known)
 
 
 def _stacked(sheet: Sheet, header: int, names: Row, others: list[Row]) -> dict[str | None, Fields] | None:
-    """The stocks of a header with a row of fields and a row of stocks, either of which may have merged cells."""
+    """The stocks of a header with a row of fields and a row of stocks, which may have merged cells."""
 
     def spread(row: Row) -> Row:
-        return list(accumulate(row, lambda left, cell: cell or left))
+        cells: Iterator[str] = accumulate(row, lambda left, cell: cell or left)
+        return list(cells)
 
     for tickers in others:
-        cells = {i: pair for i, pair in enumerate(zip(spread(tickers), spread(names), strict=True))}
-        cells = {i: pair for i, pair in cells.items() if pair[0] and (tickers[i] or names[i])}
+        pairs = enumerate(zip(spread(tickers), spread(names), strict=True))
+        cells = {i: pair for i, pair in pairs if pair[0] and (tickers[i] or names[i])}
         for close in _CLOSES:
             if len({ticker for ticker, name in cells.values() if heading(name).field == close}) > 1:
                 return _by_stock(sheet, header, cells)
     return None
 
 
-def _wide(sheet: Sheet, header: int, row: Row) -> dict[str | None, Fields]:
+def _is_remarks(sheet: Sheet, column: int, name: str, start: int) -> bool:
+    """Whether a column of a wide table is no stock's: it has no name, or holds words and no number."""
+    if is_unnamed(name) or _TICKER.fullmatch(name):
+        return is_unnamed(name)
+    texts = distinct(sheet.columns[column].slice(start - sheet.labels))[1]
+    return not any(map(is_number, texts)) and any(not is_blank(text) and text[0] != "#" for text in texts)
+
+
+def _wide(sheet: Sheet, header: int, cells: dict[int, str]) -> dict[str | None, Fields]:
     """The stocks of a header such as `AAPL,MSFT`, whose columns are closes, or `AAPL.Open,AAPL.Close`."""
-    cells = {i: _split_name(cell) for i, cell in enumerate(row) if not is_unnamed(cell)}
-    if not cells or (fields_in(row) and not _all_tickers(row)):
+    if not cells:
         raise _lacks(sheet, "close", sheet.head[header])
-    if any(name for _, name in cells.values()):
-        return _by_stock(sheet, header, {i: pair for i, pair in cells.items() if pair[1]})
-    return _by_stock(sheet, header, {i: (ticker, "close") for i, (ticker, _) in cells.items()})
+    split = {i: pair for i, cell in cells.items() if (pair := _split_name(cell))}
+    joined = 2 * len(split) > len(cells)
+    return _by_stock(sheet, header, split if joined else {i: (cell, "close") for i, cell in cells.items()})
 
 
-def _split_name(cell: str) -> tuple[str, str]:
-    """The stock and the field in a name such as `Close_AAPL`; no field if it is the stock's alone."""
+def _split_name(cell: str) -> tuple[str, str] | None:
+    """The stock and the field in a name such as `Close_AAPL`."""
     text = cell.strip("(')")
     halves = [(text[: gap.start()], text[gap.end() :]) for gap in re.finditer(r"[._ ,:'(]+", text)]
     for ticker, name in [*halves, *(half[::-1] for half in reversed(halves))]:
         if heading(name).field.removeprefix("adj_") in _VALUES:
             return ticker, name
-    return cell, ""
+    return None
 
 
 def _by_stock(sheet: Sheet, header: int, cells: dict[int, tuple[str, str]]) -> dict[str | None, Fields]:

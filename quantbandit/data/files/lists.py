@@ -92,4 +92,4 @@ def _without_header(sheet: Sheet, key: str) -> pd.DataFrame:
 
 
 def _is_remark(text: str) -> bool:
-    return bool(_REMARK.match(text) or SUMMARY.fullmatch(text) and not text.isupper())
+    return bool(_REMARK.match(text) or (SUMMARY.fullmatch(text) and not text.isupper()))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from quantbandit.data.files.bars import NUMBERS, Bars
+from quantbandit.data.files.bars import NUMBERS, Bars, joined
 from quantbandit.errors import QuantbanditError
 
 _SAME = 1e-9  # a spreadsheet keeps 15 digits of a float's 17
@@ -19,13 +19,15 @@ def merge(parts: list[Bars]) -> Bars:
             part.columns[column] = np.array(own, np.int32)[part[column]]
     for number, part in enumerate(parts):
         part["sheet"][:] = number
-    columns = {
-        name: _joined(
-            [part.columns.pop(name, None) for part in parts], sizes, 0 if name == "name" else np.nan
+    sizes, columns = list(map(len, parts)), {}
+    for name in dict.fromkeys(name for part in parts for name in part.columns):
+        fill = 0 if name == "name" else np.nan
+        columns[name] = joined(
+            [
+                part.columns.pop(name) if name in part else np.full(size, fill)
+                for part, size in zip(parts, sizes, strict=True)
+            ]
         )
-        for sizes in [list(map(len, parts))]
-        for name in dict.fromkeys(name for part in parts for name in part.columns)
-    }
     notes = [note for part in parts for note in part.notes]
     bars = Bars(columns, codes, names, [part.origins[0] for part in parts], notes)
 
@@ -37,13 +39,6 @@ def merge(parts: list[Bars]) -> Bars:
             _check_repeats(bars, again, parts)
             _fold(bars, again)
     return bars
-
-
-def _joined(arrays: list[np.ndarray | None], sizes: list[int], fill: float) -> np.ndarray:
-    filled = [
-        np.full(size, fill) if array is None else array for array, size in zip(arrays, sizes, strict=True)
-    ]
-    return filled[0] if len(filled) == 1 else np.concatenate(filled)
 
 
 def _check_repeats(bars: Bars, again: np.ndarray, parts: list[Bars]) -> None:

@@ -34,7 +34,8 @@ def read_prices(source: Source, *, adjusted: bool | None = None, dayfirst: bool 
     to read dates like 01/02/2024 where the column does not show it. Whatever is ambiguous is an error.
     """
     name, inputs = find_inputs(source)
-    budget, parts = Budget(), []
+    budget = Budget()
+    parts: list[Bars] = []
     for done, given in enumerate(inputs, 1):
         parts += _read(given, budget, dayfirst)
         if len(inputs) > 1:
@@ -84,7 +85,7 @@ def _tables(given: Input, sheets: list[Sheet]) -> Iterator[tuple[Sheet, Layout]]
 
 
 def _should_hold_prices(sheet: Sheet) -> bool:
-    """Whether a sheet names price columns, or has rows of dates and numbers without being a list of stocks."""
+    """Whether a sheet names price columns, or has dates and numbers without being a list of stocks."""
     fields = set().union(*map(fields_in, (row for row in sheet.head[:10] if len(fields_in(row)) > 1)))
     if fields & {*PRICES, *QUANTITIES}:
         return True
@@ -92,7 +93,7 @@ def _should_hold_prices(sheet: Sheet) -> bool:
 
 
 def _is_aside(given: Input, sheet: Sheet) -> bool:
-    """Whether a file without prices, found in a folder, is a note or a list of stocks and not a failed export."""
+    """Whether a folder's file without prices is a note or a list of stocks, and not a failed export."""
     if not given.found or find_code(sheet.origin.names[-1]):
         return False
     return given.label.lower().endswith(".txt") or any("code" in fields_in(row) for row in sheet.head[:5])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from quantbandit.errors import QuantbanditError
 
-Cells = pa.Array | pa.ChunkedArray
+Cells: TypeAlias = pa.Array | pa.ChunkedArray
 Where = Callable[[int], str]  # names the place of a row, to start a message with
 
 HEAD_ROWS = 50  # a header is looked for this far down
@@ -75,8 +75,11 @@ def chunks_of(cells: Cells) -> list[pa.Array]:
 
 def from_rows(origin: Origin, rows: Sequence[Sequence[object]]) -> Sheet:
     """The sheet of a workbook's rows. A float's text reads back as the same float."""
-    columns = [pa.array(map(str, column), pa.string()) for column in zip_longest(*rows, fillvalue="")]
-    return Sheet(origin, [list(map(as_text, row)) for row in rows[:HEAD_ROWS]], columns)
+    texts = [
+        [repr(cell).removesuffix(".0") if type(cell) is float else str(cell) for cell in row] for row in rows
+    ]
+    columns = [pa.array(column, pa.string()) for column in zip(*texts, strict=True)]
+    return Sheet(origin, [[cell.strip() for cell in row] for row in texts[:HEAD_ROWS]], columns)
 
 
 def from_frame(label: str, frame: pd.DataFrame, names: tuple[str, ...] = ("prices",)) -> Sheet:

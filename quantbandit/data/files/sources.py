@@ -6,16 +6,18 @@ import csv
 import io
 import os
 import re
-import zipfile
 import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeAlias
+from zipfile import BadZipFile, ZipFile
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from isal import igzip, isal_zlib
+from isal import igzip
+from isal.igzip_lib import IsalError
+from pyarrow import ArrowException
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from quantbandit._progress import log
@@ -24,21 +26,21 @@ from quantbandit.data.files.size import Budget, check_cells
 from quantbandit.data.files.text import from_text
 from quantbandit.errors import QuantbanditError
 
-Item = str | os.PathLike[str] | pd.DataFrame | pd.Series
-Source = Item | Iterable[Item]
+Item: TypeAlias = str | os.PathLike[str] | pd.DataFrame | pd.Series
+Source: TypeAlias = Item | Iterable[Item]
 
 _SUFFIX = re.compile(r"(\.(csv|tsv|tab|txt|dat|prn|xls[xm]?|parquet|pq|gz))+$", re.IGNORECASE)
 _HIDDEN = re.compile(r"\.|~\$|__MACOSX$|__pycache__$")
 _PROSE = re.compile(r"(read_?me|licen[cs]e|changelog|notes)\b|说明", re.IGNORECASE)
 _BLOCK = 1 << 27  # a gzip file that holds more is measured before it is kept in memory
-_DAMAGE = (
+_DAMAGE: Any = (
     OSError,
     EOFError,
     zlib.error,
-    isal_zlib.error,
+    IsalError,
     csv.Error,
-    zipfile.BadZipFile,
-    pa.ArrowException,
+    BadZipFile,
+    ArrowException,
     CalamineError,
 )
 
@@ -53,10 +55,8 @@ class Input(NamedTuple):
 
 def find_inputs(source: Source) -> tuple[str, list[Input]]:
     """A name for `source`, and the files and frames in it."""
-    several = isinstance(source, Iterable) and not isinstance(
-        source, str | pd.DataFrame | pd.Series | io.IOBase
-    )
-    items = list(source) if several else [source]  # type: ignore[arg-type]
+    single = isinstance(source, str | pd.DataFrame | pd.Series | io.IOBase)
+    items: list[Any] = list(source) if isinstance(source, Iterable) and not single else [source]
     names, inputs = [], []
     for number, item in enumerate(items, 1):
         if isinstance(item, pd.DataFrame | pd.Series):
@@ -88,6 +88,8 @@ def _in_folder(folder: Path) -> list[Input]:
     inputs = []
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = sorted(name for name in folders if not _HIDDEN.match(name))
+        for link in (name for name in folders if Path(parent, name).is_symlink()):
+            log.info("Skipped %s, which is a link to a folder. Name it to have it read.", _printable(link))
         for name in sorted(name for name in names if not _HIDDEN.match(name) and not _PROSE.match(name)):
             label = _printable(Path(parent, name).relative_to(folder).as_posix())
             if _SUFFIX.search(name):
@@ -167,7 +169,7 @@ def _parquet(label: str, data: bytes, budget: Budget) -> pd.DataFrame:
 def _checked_xlsx(label: str, data: bytes, budget: Budget) -> bytes:
     """The workbook if it is not too large, with its error cells turned to text, lest they read as empty."""
     checked = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(data)) as packed, zipfile.ZipFile(checked, "w") as unpacked:
+    with ZipFile(io.BytesIO(data)) as packed, ZipFile(checked, "w") as unpacked:
         budget.spend(label, sum(part.file_size for part in packed.infolist()) - len(data))
         if "xl/workbook.xml" not in packed.namelist():
             raise QuantbanditError(f"{label} is not an Excel workbook. Unzip it, or save it as CSV or .xlsx.")
@@ -188,7 +190,9 @@ def _workbook(label: str, names: tuple[str, ...], data: bytes) -> Iterator[Sheet
     book = CalamineWorkbook.from_filelike(io.BytesIO(data))
     for about in book.sheets_metadata:
         if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-            rows = book.get_sheet_by_name(about.name).to_python(skip_empty_area=False)
+            rows = book.get_sheet_by_name(about.name, load_merged_cells=False).to_python(
+                skip_empty_area=False
+            )
             own = () if re.fullmatch(r"(?i)(sheet|工作表) ?\d*", about.name) else (about.name,)
             yield from_rows(Origin(f"{label}, sheet {about.name}", own + names), rows)
         else:

@@ -27,14 +27,14 @@ def from_text(origin: Origin, data: bytes) -> Sheet:
     """The sheet in a text file's bytes."""
     if not data.isascii():
         text = from_bytes(data, cp_isolation=_ENCODINGS, threshold=1.0, preemptive_behaviour=False).best()
-        data = str(text or "\0").encode()
-    if b"\0" in data[:1000]:
+        data = str(text or "\0\0").encode()
+    if data.count(b"\0", 0, 100) > 1:
         raise QuantbanditError(f"{origin.label} is not text, Excel or Parquet. Save it as CSV in UTF-8.")
     separator = _separator(_first_lines(data))
     if not separator:  # columns lined up with spaces, or a single column
         separator, data = "\t", re.sub(rb"(?<=\S) +(?=\S)|\xef\xbc\x8c", b"\t", data)
     head = _split(_first_lines(data), separator)
-    width = _usual_width(head)[1]
+    width = _width(head)
     if len(data) * width > MAX_CELLS:
         check_cells(origin.label, max(data.count(b"\n"), data.count(b"\r")), width)
     table, ragged = _parse(data if data.endswith(b"\n") else data + b"\n", separator, width)
@@ -56,18 +56,23 @@ def _split(lines: list[str], separator: str) -> list[list[str]]:
     return list(csv.reader(lines, delimiter=separator))
 
 
-def _usual_width(rows: list[list[str]]) -> tuple[int, int]:
-    """How many rows have the usual number of cells, and that number. Single cells do not count."""
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    return max(((count, width) for width, count in widths.items()), default=(0, 1))
+def _widths(rows: list[list[str]]) -> Counter[int]:
+    """How many rows have each number of cells. Single cells do not count."""
+    return Counter(len(row) for row in rows if len(row) > 1)
+
+
+def _width(rows: list[list[str]]) -> int:
+    """The table's number of columns: that of the widest rows, if there are several like them."""
+    return max(_widths(rows).items(), key=lambda pair: (pair[1] > 1, pair[0]), default=(1, 0))[0]
 
 
 def _separator(lines: list[str]) -> str | None:
-    """The separator that splits the most lines alike, if it splits many."""
-    sample = "".join(lines)
-    alike = {mark: _usual_width(_split(lines, mark))[0] for mark in _SEPARATORS if mark in sample}
+    """The separator that splits the most lines alike, if it splits more than a title."""
+    lines, sample = [line for line in lines if line.strip()], "".join(lines)
+    marks = [mark for mark in _SEPARATORS if mark in sample]
+    alike = {mark: max(_widths(_split(lines, mark)).values(), default=0) for mark in marks}
     best = max(alike, key=alike.__getitem__, default=None)
-    return best if best and alike[best] >= min(2, len(lines)) else None
+    return best if best and alike[best] >= min(2, len(lines) - 1) else None
 
 
 def _parse(data: bytes, separator: str, width: int) -> tuple[pa.Table, dict[int, list[str]]]:

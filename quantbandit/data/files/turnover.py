@@ -19,18 +19,22 @@ def convert_units(bars: Bars, header: list[str]) -> None:
     headings = [heading(cell) for cell in header]
     keys = {each.key for each in headings}
     implied = next((units for names, units in IMPLIED_UNITS.items() if keys.issuperset(names)), (0, 0))
-    stated = {each.field for each in headings if each.power}
-    units = tuple(0 if name in stated else power for name, power in zip(QUANTITIES, implied, strict=True))
-    if all(name in bars for name in _NEEDED):
-        _, power, fits = _fit(bars, slice(None, None, len(bars) // 5000 + 1))
-        for candidate in np.unique(power[fits]):
-            if 2 * np.count_nonzero(fits & (power == candidate)) > len(fits):
-                units = _UNITS.get(int(candidate), units)
-                if stated & set(QUANTITIES):  # only the other can be off
-                    units = (0, int(candidate)) if "volume" in stated else (-int(candidate), 0)
+    stated = [any(each.power and each.field == name for each in headings) for name in QUANTITIES]
+    units = tuple(0 if known else power for known, power in zip(stated, implied, strict=True))
+    if not all(stated) and (off := _common_power(bars)) is not None:
+        units = (0, off) if stated[0] else (-off, 0) if stated[1] else _UNITS.get(off, units)
     for name, power in zip(QUANTITIES, units, strict=True):
         if name in bars:
             bars.columns[name] = scaled(bars[name], power)
+
+
+def _common_power(bars: Bars) -> int | None:
+    """The power of ten that puts the average price in the day's range on most rows."""
+    if not all(name in bars for name in _NEEDED):
+        return None
+    _, power, fits = _fit(bars, slice(None, None, len(bars) // 5000 + 1))
+    powers, counts = np.unique(power[fits], return_counts=True)
+    return int(powers[counts.argmax()]) if 2 * counts.max(initial=0) > len(fits) else None
 
 
 def look_adjusted(bars: Bars) -> np.ndarray:
