@@ -6,18 +6,29 @@ from .data import load as load
 from .data import read_prices as read_prices
 from .engine import Rules as Rules
 from .errors import QuantbanditError as QuantbanditError
+from .experiments.next_pick import Pick as Pick
+from .experiments.next_pick import pick as pick
+from .experiments.sweeps import Sweep as Sweep
+from .experiments.sweeps import sweep as sweep
 from .result import Result as Result
 from .result import Simulation as Simulation
+from .result import load_result as load_result
 from .returns import fit_returns as fit_returns
 from .stable import Stable as Stable
 from .stable import StableFit as StableFit
 from .stable import fit_stable as fit_stable
 from .strategies import Strategy as Strategy
+from .strategies.adaptive import Adaptive as Adaptive
+from .strategies.asymmetric_ts import AsymmetricTS as AsymmetricTS
+from .strategies.asymmetric_ts_gibbs import AsymmetricTSGibbs as AsymmetricTSGibbs
+from .strategies.bootstrapped_ucb import BootstrappedUCB as BootstrappedUCB
 from .strategies.epsilon_greedy import EpsilonGreedy as EpsilonGreedy
+from .strategies.gaussian_ts import GaussianTS as GaussianTS
 from .strategies.random import Random as Random
+from .strategies.robust_ts import RobustTS as RobustTS
+from .strategies.robust_ucb import RobustUCB as RobustUCB
+from .strategies.student_ts import StudentTS as StudentTS
+from .strategies.symmetric_ts import SymmetricTS as SymmetricTS
+from .strategies.ucb1 import UCB1 as UCB1
 
 __version__: str
-from .experiments.next_pick import Pick as Pick
-from .experiments.next_pick import pick as pick
-from .experiments.sweeps import Sweep as Sweep
-from .experiments.sweeps import sweep as sweep

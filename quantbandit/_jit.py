@@ -26,6 +26,8 @@ from quantbandit._progress import log
 from quantbandit._version import __version__
 
 _OPTIONS = {"error_model": "numpy"}
+# A call between methods counts a reference to every array that they touch, unless LLVM sees both at once.
+_INLINED = _OPTIONS | {"forceinline": True}
 _Class = TypeVar("_Class", bound=type)
 
 
@@ -43,11 +45,12 @@ def compiled(cls: _Class) -> _Class:
     """Let `mirror` take instances of this very class. A subclass is plain Python unless marked too."""
     # Cached code is pickled with its types, so the struct must be importable by name.
     where = {"__module__": cls.__module__, "__qualname__": f"{cls.__qualname__}._struct"}
-    struct = structref.register(type(cls.__name__, (_Struct,), where))
+    modules = [parent.__module__ for parent in cls.__mro__]
+    struct = structref.register(type(cls.__name__, (_Struct,), where | {"modules": modules}))
     structref.define_boxing(struct, Mirror)
     for name, method in inspect.getmembers(cls, inspect.isfunction):
         if not name.startswith("__"):
-            overload_method(struct, name, strict=False, jit_options=_OPTIONS)(_implemented_by(method))
+            overload_method(struct, name, strict=False, jit_options=_INLINED)(_implemented_by(method))
     cls._struct = struct  # type: ignore[attr-defined]
     return cls
 
@@ -84,6 +87,8 @@ class Mirror(structref.StructRefProxy):
 
 
 class _Struct(types.StructRef):
+    modules: list[str]  # where its methods come from
+
     def __init__(self, fields: tuple[tuple[str, Any], ...]) -> None:
         super().__init__(fields)
         self.name = f"{type(self).__name__}_{_digest(type(self).__module__ + self.name)}"
@@ -127,7 +132,7 @@ def _struct_modules(kinds: Any) -> Iterator[str]:
     for kind in kinds:
         kind = getattr(kind, "instance_type", kind)
         if isinstance(kind, _Struct):
-            yield type(kind).__module__
+            yield from kind.modules
             yield from _struct_modules(kind.field_dict.values())
 
 

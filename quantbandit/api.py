@@ -60,7 +60,8 @@ def backtest(
         risk_free=risk_free,
     )
     board = engine.Board(market, settings)
-    return Result(engine.run_backtest(board, make_strategies(strategies), workers, scheduler))
+    chosen = make_strategies(strategies)
+    return Result(engine.run_backtest(board, chosen, workers, scheduler), strategies=chosen)
 
 
 def replay(

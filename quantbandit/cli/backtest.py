@@ -39,14 +39,16 @@ def backtest(
     """
     from quantbandit import api
     from quantbandit.report import table
-    from quantbandit.result import Result
+    from quantbandit.result import Result, check_targets
     from quantbandit.strategies import make_strategies
 
+    check_targets(report, out, overwrite)
     strategies = make_strategies(strategy or None).values()
     market = options.open_market(universe, prices, start, end, **reading)
     run = api.backtest(market, strategies, start=start, end=end, seeds=seeds, **trading, **crew).run
     first, last = (f"{day:%Y-%m-%d}" for day in run.board.days[[0, -1]])
-    result = Result(run)
+    # Without an end, a universe of codes runs to today, which a later day would not repeat.
+    result = Result(run, command=repeating(context, end=end or market.about.end))
     summary = result.summary()
 
     if format == options.Format.table:
@@ -69,3 +71,7 @@ def backtest(
             | {"summary": output.records(summary.reset_index())}
             | {"verdict": result.verdict(), "notes": table.notes(run)}
         )
+    if out:
+        log.info(f"Saved the run in {result.save(out, overwrite)}")
+    if report:
+        log.info(f"Wrote {result.report(report)}")

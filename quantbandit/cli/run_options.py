@@ -34,7 +34,7 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output of an
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options of each group that it names as a parameter, and call it with their values."""
+    """Give a command the options of each group that it names as a parameter, and pass it their values."""
     own = inspect.signature(command).parameters
     groups = {name: inspect.signature(_GROUPS[name]).parameters for name in own if name in _GROUPS}
 
@@ -45,7 +45,8 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
         command(**values)
 
     spread = [each for name in own for each in (groups[name].values() if name in groups else [own[name]])]
-    run.__signature__ = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in spread])  # type: ignore[attr-defined]
+    signature = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in spread])
+    run.__signature__ = signature  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in spread}
     return run
 

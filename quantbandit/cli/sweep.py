@@ -45,7 +45,7 @@ def sweep(
         list[str] | None,
         Option(
             metavar="KEY=A,B,...",
-            help="Values of a strategy's parameter, or of hold, rebalance, feedback or warmup. Repeat for more.",
+            help="Values of a parameter, or of hold, rebalance, feedback or warmup. Repeat for more.",
         ),
     ] = None,
     seeds: Seeds = 100,
@@ -96,9 +96,8 @@ def sweep(
     else:
         for (name, first, last), rivals in table.groupby(["universe", "start", "end"], sort=False):
             best = rivals.nlargest(_SHOWN, "excess_sharpe").to_dict("records")
-            print(
-                f"{name}, {first} to {last}, {trading['rules'].name} rules: the best {len(best)} of {len(rivals):,}\n"
-            )
+            where = f"{name}, {first} to {last}, {trading['rules'].name} rules"
+            print(f"{where}: the best {len(best)} of {len(rivals):,}\n")
             rows = (
                 [row["cell"], *(figure(row[key], style) for key, (_, style) in _COLUMNS.items())]
                 for row in best

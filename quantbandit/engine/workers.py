@@ -9,13 +9,14 @@ import sysconfig
 import time
 import uuid
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, wait
-from contextlib import ExitStack, suppress
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from threading import Lock, Thread
 from types import ModuleType
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import psutil
 
@@ -44,29 +45,23 @@ def run_jobs(
     parcel, waiting, deaths = _pack(work), iter(jobs), 0
     again: list[Job] = []
     while True:
-        out: dict[Any, Job] = {}
-        with ExitStack() as stack:
-            crew = (
-                _Processes(parcel, workers, stack)
-                if scheduler is None
-                else _Cluster(parcel, scheduler, stack)
-            )
+        out: dict[Future[Any], Job] = {}
+        with _processes(parcel, workers) if scheduler is None else _cluster(parcel, scheduler) as crew:
             try:
-                while again or out or (again := list(islice(waiting, 1))):
-                    again += islice(waiting, max(2 * crew.size() - len(out) - len(again), 0))
+                while True:
+                    again += islice(waiting, max(2 * crew.size - len(out) - len(again), 0))
+                    if not again and not out:
+                        return
                     while again:
-                        out[crew.submit(again[-1])] = again[-1]
-                        again.pop()
-                    for future in crew.finished(list(out)):
+                        future = crew.submit(again[0], __version__)
+                        out[future] = again.pop(0)
+                    for future in wait(out, return_when=FIRST_COMPLETED).done:
                         result, deaths = future.result(), 0
                         yield out.pop(future), result
-                return
             except crew.losses as error:
-                again, deaths = [*again, *out.values()], deaths + 1
+                again, deaths = [*out.values(), *again], deaths + 1
                 if deaths > _DEATHS_TOLERATED:
-                    raise QuantbanditError(
-                        f"Workers keep dying, perhaps for want of memory: {error}"
-                    ) from error
+                    raise QuantbanditError("Workers keep dying, perhaps for want of memory.") from error
 
 
 def is_users(module: ModuleType | None) -> bool:
@@ -80,60 +75,44 @@ def is_users(module: ModuleType | None) -> bool:
     return not {"site-packages", "dist-packages"} & set(Path(file).parts)
 
 
-class _Processes:
-    losses: tuple[type[BaseException], ...] = (BrokenExecutor,)
-
-    def __init__(self, parcel: bytes, workers: int, stack: ExitStack) -> None:
-        from loky import ProcessPoolExecutor
-
-        self._token, self._workers = uuid.uuid4().hex, workers
-        one_thread = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-        self._pool = ProcessPoolExecutor(
-            workers, initializer=_settle_in, initargs=(self._token, parcel, os.getpid()), env=one_thread
-        )
-        stack.callback(self._pool.shutdown, kill_workers=True)
-
-    def size(self) -> int:
-        return self._workers
-
-    def submit(self, job: Any) -> Any:
-        return self._pool.submit(_do, self._token, b"", job, __version__)
-
-    def finished(self, futures: list[Any]) -> Iterable[Any]:
-        return wait(futures, return_when=FIRST_COMPLETED).done
+class _Crew(NamedTuple):
+    submit: Callable[..., Future[Any]]
+    size: int
+    losses: tuple[type[BaseException], ...]  # what a job raises when its worker is gone
 
 
-class _Cluster:
-    def __init__(self, parcel: bytes, scheduler: Any, stack: ExitStack) -> None:
+@contextmanager
+def _processes(parcel: bytes, workers: int) -> Iterator[_Crew]:
+    from loky import ProcessPoolExecutor
+
+    token, one_thread = uuid.uuid4().hex, {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    arguments = (token, parcel, os.getpid())
+    pool = ProcessPoolExecutor(workers, initializer=_settle_in, initargs=arguments, env=one_thread)
+    try:
+        yield _Crew(partial(pool.submit, _do, token, b""), workers, (BrokenExecutor,))
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+@contextmanager
+def _cluster(parcel: bytes, scheduler: Any) -> Iterator[_Crew]:
+    try:
+        from distributed import Client, KilledWorker
+    except ImportError:
+        raise QuantbanditError('A scheduler needs Dask. Install quantbandit with its "dask" extra.') from None
+    with ExitStack() as stack:
+        client = scheduler
         try:
-            import distributed
-        except ImportError:
-            raise QuantbanditError(
-                'A scheduler needs Dask. Install quantbandit with its "dask" extra.'
-            ) from None
-
-        self.losses = (distributed.KilledWorker, CancelledError)
-        self._wait, self._token = distributed.wait, uuid.uuid4().hex
-        try:
-            if isinstance(scheduler, str):
-                scheduler = stack.enter_context(
-                    distributed.Client(scheduler, timeout=10, set_as_default=False)
-                )
-            scheduler.wait_for_workers(1, timeout=60)
-        except (OSError, ValueError) as error:
+            if not isinstance(scheduler, Client):
+                client = stack.enter_context(Client(scheduler, timeout=10, set_as_default=False))
+            client.wait_for_workers(1, timeout=60)
+        except (OSError, ValueError, TypeError) as error:
             raise QuantbanditError(f"No Dask worker can be reached through {scheduler}: {error}") from None
-        self._client = scheduler
-        self._parcel = scheduler.scatter([parcel], broadcast=True, hash=False)[0]
-        self._threads = sum(scheduler.nthreads().values())
-
-    def size(self) -> int:
-        return max(self._threads, 1)
-
-    def submit(self, job: Any) -> Any:
-        return self._client.submit(_do, self._token, self._parcel, job, __version__, pure=False)
-
-    def finished(self, futures: list[Any]) -> Iterable[Any]:
-        return self._wait(futures, return_when=FIRST_COMPLETED).done
+        (shared,) = client.scatter([parcel], broadcast=True, hash=False)
+        executor = client.get_executor(pure=False)
+        stack.callback(executor.shutdown, wait=False)
+        submit = partial(executor.submit, _do, uuid.uuid4().hex, shared)
+        yield _Crew(submit, max(sum(client.nthreads().values()), 1), (KilledWorker, CancelledError))
 
 
 def _pack(work: Any) -> bytes:

@@ -92,9 +92,9 @@ def pick(
         beliefs = [(chances[arm], *session.strategy.belief(arm)) for arm in leaders]
     except Exception as error:
         raise StrategyError.of(error, f"Strategy {chosen.label!r} failed on {tomorrow:%Y-%m-%d}") from error
-    history = f"{board.days[0]:%Y-%m-%d} to {board.days[-1]:%Y-%m-%d}"
+    history = f"{market.about.label}, {board.days[0]:%Y-%m-%d} to {board.days[-1]:%Y-%m-%d}"
     return Pick(
-        title=f"{chosen.label} on {market.about.label}, {history}, seed {seed_index} from {board.settings.seed}",
+        title=f"{chosen.label} on {history}, seed {board.settings.seed}, index {seed_index}",
         day=tomorrow,
         codes=tuple(board.codes[arms]),
         leaders=pd.DataFrame(beliefs, board.codes[leaders], ["chance", "mean", "low", "high"]),

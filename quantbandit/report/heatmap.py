@@ -47,7 +47,9 @@ def heatmap(
     ax.set_xlabel(str(cells.columns.name), **text)
     same = [str(table[key].iloc[0]) for key in ("strategy", "universe") if table[key].nunique() == 1]
     ax.set_title(
-        ", ".join([value.replace("_", " ").capitalize(), *same]), loc="left", **text | {"fontsize": 10}
+        ", ".join([value.replace("_", " ").capitalize().replace("sharpe", "Sharpe"), *same]),
+        loc="left",
+        **text | {"fontsize": 10},
     )
     bar = ax.figure.colorbar(image, ax=ax, fraction=0.05)
     bar.ax.tick_params(labelsize=style.FONT_SIZE, length=0)

@@ -138,7 +138,7 @@ def _built_in(name: str) -> type[Strategy] | None:
     if not (stem.isidentifier() and Path(__file__).with_name(f"{stem}.py").is_file()):
         return None
     module = import_module(f"quantbandit.strategies.{stem}")
-    return next((cls for cls in _defined_in(vars(module)) if cls.name == name and is_compiled(cls)), None)
+    return next((cls for cls in _defined_in(vars(module)) if is_compiled(cls) and cls.name == name), None)
 
 
 def _from_file(path: Path) -> type[Strategy]:

@@ -129,7 +129,7 @@ class Store:
     def __init__(self, folder: Path, keys: list[str]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder, self._keys = folder, keys
-        for file in folder.glob("*.cell.npz"):
+        for file in (*folder.glob("*.cell.npz"), *folder.glob(".*.part.npz")):
             with suppress(OSError):
                 if time.time() - file.stat().st_mtime > _KEPT_DAYS * 86_400:
                     file.unlink()

@@ -7,7 +7,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
-from importlib.metadata import distributions
+from importlib.metadata import version
 from pathlib import Path, PurePath
 from types import CodeType, FunctionType, MethodType, ModuleType
 from typing import Any
@@ -17,6 +17,8 @@ import pandas as pd
 
 from quantbandit.engine.workers import is_users
 from quantbandit.strategies import Strategy
+
+_LIBRARIES = ("numpy", "numba", "pandas", "scipy", "empyrical-reloaded")
 
 
 def fingerprint(value: Any) -> str:
@@ -30,12 +32,12 @@ def fingerprint(value: Any) -> str:
 
 @cache
 def _installation() -> bytes:
-    """Our own files, and the version of every installed library."""
+    """Our own files, and the versions of the libraries that compute a cell."""
     digest = hashlib.sha256(sys.version.encode())
     for file in sorted(Path(__file__).parents[2].rglob("*")):
         if file.is_file() and "__pycache__" not in file.parts:
             digest.update(file.read_bytes())
-    digest.update(str(sorted(f"{library.name} {library.version}" for library in distributions())).encode())
+    digest.update(str([version(name) for name in _LIBRARIES]).encode())
     return digest.digest()
 
 
@@ -83,10 +85,10 @@ def _parts(value: Any) -> list[Any]:
                 labels = str(list(pd.DataFrame(value).dtypes.items())).encode()
                 return [labels, pd.util.hash_pandas_object(value).to_numpy()]
         case ModuleType():
-            return _public(vars(value)) if is_users(value) else [value.__name__.encode()]
+            return _public(vars(value)) if is_users(value) else [_release(value.__name__)]
         case type() | FunctionType() if not _by_user(value):
             wrapped = getattr(value, "__wrapped__", None)
-            return [f"{value.__module__}.{value.__qualname__}".encode(), wrapped]
+            return [_release(value.__module__), value.__qualname__.encode(), wrapped]
         case type():
             return [value.__bases__, *_public(vars(value))]
         case FunctionType():
@@ -110,6 +112,10 @@ def _parts(value: Any) -> list[Any]:
         return [hashlib.sha256(pickle.dumps(value)).digest()]
     except Exception:  # what cannot be read cannot be known to be unchanged
         return [uuid.uuid4().bytes]
+
+
+def _release(module: str) -> bytes:
+    return f"{module} {getattr(sys.modules.get(module.partition('.')[0]), '__version__', '')}".encode()
 
 
 def _by_user(code: Any) -> bool:

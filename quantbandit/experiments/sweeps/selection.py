@@ -82,19 +82,20 @@ class Sweep:
 
     def verdict(self) -> str:
         """What the winners and the walk-forward runs are worth, in words."""
-        lines = []
+        lines, trials = [], counted(self.trials, "trial")
         for _, row in self._winners.iterrows():
+            deflated, overfitting = (figure(row[key], ".0%") for key in ("deflated_sharpe", "overfitting"))
             lines += [
                 f"{row.universe}, {row.start} to {row.end}: the winner is {row.cell}, at "
-                f"{figure(row.annual_return, '+.1%')} a year and an excess Sharpe ratio of {row.excess_sharpe:.2f}.",
-                f"  Deflated Sharpe ratio {figure(row.deflated_sharpe, '.0%')} over {counted(self.trials, 'trial')}, "
-                f"probability of overfitting {figure(row.overfitting, '.0%')}: {_finding(row.skilled)}.",
+                f"{row.annual_return:+.1%} a year and an excess Sharpe ratio of {row.excess_sharpe:.2f}.",
+                f"  Deflated Sharpe ratio {deflated} over {trials}, "
+                f"probability of overfitting {overfitting}: {_finding(row.skilled)}.",
             ]
             for _, later in self._out_of_sample[self._out_of_sample["group"] == row.name].iterrows():
                 places = f" holding {later.hold}" if "hold" in self._axes else ""
                 lines.append(
-                    f"  Walk-forward{places} from {later.start}: {figure(later.annual_return, '+.1%')} a year against "
-                    f"{figure(later.equal_weight_return, '+.1%')} for equal weight: {_finding(later.skilled)}."
+                    f"  Walk-forward{places} from {later.start}: {later.annual_return:+.1%} a year against "
+                    f"{later.equal_weight_return:+.1%} for equal weight: {_finding(later.skilled)}."
                 )
         return "\n".join(lines)
 
