@@ -62,7 +62,7 @@ def reproduce(
     common: dict[str, Any] = {"seed": whole("seed", seed, 0), "more": more}
     common |= {} if runs is None else {"runs": whole("runs", runs, 2)}
     common |= {} if workers is None else {"workers": whole("workers", workers)}
-    simulated = common | {"rounds": whole("rounds", rounds)}
+    simulated: dict[str, Any] = common | {"rounds": whole("rounds", rounds)}
     jobs = {
         "stocks": lambda: paper.reproduce_stocks(
             load(universe, source=source, offline=offline, allow_missing=allow_missing), **common

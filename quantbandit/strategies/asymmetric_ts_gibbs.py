@@ -68,7 +68,7 @@ class AsymmetricTSGibbs(Learner):
                 self.scores[arm] = self.advance(arm, _WHOLE if arm == self.turn else _MEAN_ONLY, rng)
 
     def advance(self, arm: int, steps: int, rng: np.random.Generator) -> float:
-        """Move a tried arm's chain by `steps`, or by whole sweeps if it has new rewards, and give its mean."""
+        """Move a tried arm's chain by `steps`, or by whole sweeps after new rewards; give its mean."""
         count, unswept, prior, state = self.counts[arm], self.unswept[arm], self.prior, self.states[arm]
         kept = self.kept[arm, count - max(int(self.pulls[arm] + 0.5), 1) : count]
         if unswept == count:
@@ -100,7 +100,7 @@ class AsymmetricTSGibbs(Learner):
 
 
 def characteristic_prior(warmup: np.ndarray) -> Prior:
-    """Each arm's characteristic-function estimate, drawn towards the arms' median as far as it is in doubt."""
+    """Each arm's characteristic-function estimate, drawn towards the arms' median by its doubt."""
     columns = {arm: column[np.isfinite(column)] for arm, column in enumerate(warmup.T)}
     samples = {arm: x for arm, x in columns.items() if len(x) >= _LEAST_WARMUP and np.ptp(x) > 0}
     if not samples:

@@ -5,7 +5,7 @@ A reward is δ + σ·t(y)·w^(1/k), with y uniform on (−½, ½), w exponential
 Jacobian, 1/(σ·w^(1/k)·t′(y)). No stable density is ever computed.
 
 A state is the three coordinates of a `Prior` and the S0 location. That location, unlike the mean δ, hardly
-depends on the shape, so the chain mixes faster. y is kept as asinh(tan πy), in which asinh t is nearly linear.
+depends on the shape, so the chain mixes faster. y is kept as asinh(tan πy), which asinh t nearly follows.
 """
 
 import math

@@ -10,7 +10,7 @@ from quantbandit.strategies.posterior.history import History
 from quantbandit.strategies.scaled import CLIP, ScaledLearner
 
 _GROWTH = 1 / 8  # of an arm's rewards, between one reading of them all and the next
-_STRIDE = 2_654_435_761  # a prime: it visits every value, and not in the order of a trend
+_SCATTER = 2_654_435_761  # its remainders pick pivots that no trend in the rewards can spoil
 
 
 @compiled
@@ -89,16 +89,23 @@ class RobustUCB(ScaledLearner):
 
 @kernel
 def _median(values: np.ndarray, weights: np.ndarray) -> float:
-    """The point with half the weight on each side. Each value still in the bracket narrows it."""
-    low, high = -np.inf, np.inf
-    for step in range(len(values)):
-        pivot = values[step * _STRIDE % len(values)]
-        if low < pivot < high:
-            balance, next_up = 0.0, np.inf
-            for at in range(len(values)):
-                balance += weights[at] if values[at] <= pivot else -weights[at]
-                next_up = min(next_up, values[at] if values[at] > pivot else np.inf)
-            if balance == 0:
-                return pivot + (next_up - pivot) / 2
-            low, high = (low, pivot) if balance > 0 else (pivot, high)
-    return high
+    """The point with half the weight on each side, by quickselect."""
+    left = np.empty(len(values), np.int64)  # the values that may yet be it
+    count, wanted, next_up, pivot = len(values), 0.0, np.inf, np.nan
+    for at in range(count):
+        left[at] = at
+        wanted += weights[at] / 2
+    while count:
+        pivot, reached, above = values[left[_SCATTER % count]], 0.0, next_up
+        for at in left[:count]:
+            reached += weights[at] if values[at] <= pivot else 0.0
+            above = min(above, values[at] if values[at] > pivot else np.inf)
+        if reached == wanted:
+            return pivot + (above - pivot) / 2
+        rising, before, count = reached < wanted, count, 0
+        wanted, next_up = (wanted - reached, next_up) if rising else (wanted, pivot)
+        for at in left[:before]:
+            if values[at] > pivot if rising else values[at] < pivot:
+                left[count] = at
+                count += 1
+    return next_up if next_up < np.inf else pivot

@@ -90,7 +90,7 @@ def reproduce_movielens(
 
 
 def _fits(about: str, counts: np.ndarray) -> Figure:
-    """Whole stars have no density and their likelihood no maximum, so each is spread evenly over its width."""
+    """Whole stars have no density and their likelihood no maximum, so each is spread over its width."""
     totals = counts.sum(axis=0)
     levels = np.linspace(0, totals.sum(), min(max(totals.sum(), 100), _MOST_DRAWN) + 2)[1:-1]
     spread = np.interp(levels, np.append(0, totals.cumsum()), np.arange(6) + 0.5)

@@ -1,6 +1,5 @@
 """MovieLens ratings as counts of stars by film, from a file or from GroupLens."""
 
-import csv
 import hashlib
 import io
 import os
@@ -15,6 +14,12 @@ import pandas as pd
 from quantbandit._files import replacing
 from quantbandit._progress import log
 from quantbandit.data import cache_folder
+from quantbandit.data.files.numbers import Column, is_number, read_numbers
+from quantbandit.data.files.rows import SUMMARY, Rows
+from quantbandit.data.files.sheet import Cells, Origin, Sheet, distinct
+from quantbandit.data.files.size import Budget
+from quantbandit.data.files.sources import find_inputs, open_sheets
+from quantbandit.data.files.text import from_text
 from quantbandit.errors import QuantbanditError
 
 STARS = np.arange(1, 6)
@@ -23,7 +28,6 @@ RATINGS_MD5 = "6e47046882bad158b0efbb84cd5cb987"
 MOST_BYTES = 30_000_000
 
 _MEMBER = "ml-100k/u.data"
-_HEAD_LINES = 20
 _FORMS = "Give u.data (user, film, rating, time) or a table with the columns film and stars_1 to stars_5."
 _STAR_COLUMN = re.compile(r"(?:stars?)?[\W_]*([1-5])(?:[\W_]*stars?)?")
 _FILM_COLUMN = re.compile(r"(film|movie|item)[\W_]*(id)?")
@@ -39,12 +43,12 @@ def load_ratings(path: str | os.PathLike[str] | None = None, *, offline: bool = 
     path = path / "u.data" if path.is_dir() else path
     if not path.is_file():
         raise QuantbanditError(f"There is no ratings file {path}.")
-    try:
-        _check_size(path.stat().st_size)
-        content = path.read_bytes()
-        return _counts(_unzipped(content) if path.suffix.lower() == ".zip" else content)
-    except (QuantbanditError, csv.Error) as error:
-        raise QuantbanditError(f"{path}: {error}") from None
+    _check_size(str(path), path.stat().st_size)
+    if path.suffix.lower() == ".zip":
+        return _counts(from_text(Origin(str(path), unit="line"), _unzipped(str(path), path.read_bytes())))
+    if not (sheets := open_sheets(find_inputs(path)[1][0], Budget())):
+        raise QuantbanditError(f"{path} is empty.")
+    return _counts(sheets[0])
 
 
 def _cached(offline: bool) -> Path:
@@ -61,8 +65,8 @@ def _cached(offline: bool) -> Path:
     try:
         with urlopen(ARCHIVE_URL, timeout=30) as response:
             archive = response.read(MOST_BYTES + 1)
-        _check_size(len(archive))
-        if not _is_genuine(content := _unzipped(archive)):
+        _check_size("It", len(archive))
+        if not _is_genuine(content := _unzipped("It", archive)):
             raise QuantbanditError("Its ratings do not have the expected MD5 hash.")
     except (OSError, HTTPException, QuantbanditError) as error:
         raise QuantbanditError(f"The download failed: {str(error).rstrip('.')}. {way_out}") from None
@@ -76,63 +80,67 @@ def _is_genuine(content: bytes) -> bool:
     return hashlib.md5(content, usedforsecurity=False).hexdigest() == RATINGS_MD5
 
 
-def _check_size(size: int) -> None:
+def _check_size(label: str, size: int) -> None:
     if size > MOST_BYTES:
-        raise QuantbanditError(f"It is over the limit of {MOST_BYTES // 10**6} MB for ratings.")
+        raise QuantbanditError(f"{label} is over the limit of {MOST_BYTES // 10**6} MB for ratings.")
 
 
-def _unzipped(content: bytes) -> bytes:
+def _unzipped(label: str, content: bytes) -> bytes:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            _check_size(archive.getinfo(_MEMBER).file_size)
+            _check_size(label, archive.getinfo(_MEMBER).file_size)
             return archive.read(_MEMBER)
     except (zipfile.BadZipFile, zlib.error, KeyError):
-        raise QuantbanditError(f"It is not a whole zip archive with {_MEMBER} in it.") from None
+        raise QuantbanditError(f"{label} is not a whole zip archive with {_MEMBER} in it.") from None
 
 
-def _counts(content: bytes) -> pd.DataFrame:
-    lines = content.decode("utf-8-sig", "replace").splitlines()
-    head = "\n".join(lines[: 2 * _HEAD_LINES])
-    separator = max("\t;,|", key=head.count) if re.search(r"\d\W*[\t;,|]\W*\d", head) else " "
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    rows = {reader.line_num: row for row in reader if "".join(row).strip()}
-    first, columns = _layout(rows)
-    cells = pd.DataFrame.from_dict({line: row for line, row in rows.items() if line >= first}, "index")
-    cells = cells.reindex(columns=columns).fillna("").astype(str)
-    films, numbers = cells.iloc[:, 0].str.strip(), cells.iloc[:, 1:].apply(pd.to_numeric, errors="coerce")
-    if tallied := len(columns) > 2:
-        valid = ((numbers >= 0) & (numbers < 1e12) & (numbers % 1 == 0)).all(axis=1) & ~films.duplicated()
-        valid &= ~films.str.lower().isin(["total", "totals", "sum"])
+def _counts(sheet: Sheet) -> pd.DataFrame:
+    first, columns = _layout(sheet)
+    texts = pd.DataFrame({at: _texts(sheet.columns[at]) for at in columns}).iloc[first - sheet.labels :]
+    remarks = texts.iloc[:, 1:].eq("").all(axis=1) & ~texts.iloc[:, 0].str.fullmatch(r"[\d.]+")
+    totals = texts.iloc[:, 0].isin([name for name in texts.iloc[:, 0].unique() if SUMMARY.fullmatch(name)])
+    rows = Rows(sheet, texts.index[~remarks & ~totals].to_numpy() + sheet.labels)
+    films = texts.iloc[:, 0][~remarks & ~totals]
+    tallied = len(columns) > 2
+    cells = [Column("count" if tallied else "rating", rows.cells(at), whole=tallied) for at in columns[1:]]
+    numbers = np.column_stack(read_numbers(cells, rows.where))
+    if tallied:
+        whole = (numbers >= 0) & (numbers < 1e12) & (numbers == numbers.round())
+        valid, needed = whole.all(axis=1) & ~films.duplicated(), "a new film and five whole counts"
     else:
-        valid = numbers.iloc[:, 0].isin(STARS)
-    if not (valid := valid & (films != "")).all():
-        needed = "a new film and five whole counts" if tallied else "a film and a whole rating from 1 to 5"
-        raise QuantbanditError(
-            f"Line {valid.idxmin()} should have {needed}: {lines[valid.idxmin() - 1][:80]!r}."
-        )
-    table = numbers.to_numpy() if tallied else numbers.to_numpy() == STARS
-    counts = pd.DataFrame(table.astype(np.int64), films.to_numpy(), STARS).groupby(level=0).sum()
-    counts = counts[counts.sum(axis=1) > 0].sort_index(key=lambda names: names.str.zfill(20))
+        numbers = numbers == STARS
+        valid, needed = numbers.any(axis=1), "a film and a whole rating from 1 to 5"
+    if not (valid := np.asarray(valid & (films != ""))).all():
+        raise QuantbanditError(f"{rows.where(int(valid.argmin()))}: there should be {needed}.")
+    counts = pd.DataFrame(numbers.astype(np.int64), films.to_numpy(), STARS).groupby(level=0).sum()
+    counts = counts[counts.sum(axis=1) > 0]
     if counts.empty:
-        raise QuantbanditError("It has no ratings.")
-    return counts.rename_axis(index="film", columns="stars")
+        raise QuantbanditError(f"{sheet.origin.label} has no ratings.")
+    return counts.sort_index(key=lambda names: names.str.zfill(20)).rename_axis(index="film", columns="stars")
 
 
-def _layout(rows: dict[int, list[str]]) -> tuple[int, list[int]]:
-    """The first line of data, and the columns of the film and of its rating or its five counts."""
-    for line, row in list(rows.items())[:_HEAD_LINES]:
-        names = [cell.strip().lower() for cell in row]
+def _texts(cells: Cells) -> np.ndarray:
+    positions, texts = distinct(cells)
+    return np.array(texts, object)[positions]
+
+
+def _layout(sheet: Sheet) -> tuple[int, list[int]]:
+    """The first row of data, and the columns of the film and of its rating or its five counts."""
+    for row, cells in enumerate(sheet.head):
+        names = [cell.lower() for cell in cells[: len(sheet.columns)]]
         filled = [at for at, name in enumerate(names) if name]
-        if all(re.fullmatch(r"[\d.]+", names[at]) for at in filled):
-            if len(filled) in (4, 6):
-                return line, filled[1:3] if len(filled) == 4 else filled
-            continue
         films = [at for at, name in enumerate(names) if _FILM_COLUMN.fullmatch(name)]
         stars = {found[1]: at for at, name in enumerate(names) if (found := _STAR_COLUMN.fullmatch(name))}
-        if len(stars) == len(STARS):
-            return line + 1, [*(films or filled)[:1], *(stars[key] for key in sorted(stars))]
+        if len(stars) == len(STARS) and (
+            others := films or [at for at in filled if at not in stars.values()]
+        ):
+            return row + 1, [others[0], *(stars[key] for key in sorted(stars))]
         if films and "rating" in names:
-            return line + 1, [films[0], names.index("rating")]
-        if len(filled) >= 4:
+            return row + 1, [films[0], names.index("rating")]
+        if sum(map(is_number, names)) > 1:  # no header: u.data has four columns
+            used = sorted({at for below in sheet.head[row:] for at, cell in enumerate(below) if cell})
+            if len(used) == 4:
+                return row, used[1:3]
+        if len(filled) > 3:
             break
-    raise QuantbanditError(f"It is not a table of ratings. {_FORMS}")
+    raise QuantbanditError(f"{sheet.origin.label} is not a table of ratings. {_FORMS}")

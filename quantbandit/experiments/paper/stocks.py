@@ -44,8 +44,8 @@ _SETTINGS: dict[str, dict[str, Any]] = {
 }
 _NOTES = [
     "Reach is the share of seeds that do at least as well as the published figure.",
-    "A gap is between means over seeds, ± its standard error. All seeds share one history, so a gap that "
-    "holds here may not hold in other years.",
+    "A gap is between means over seeds, ± its standard error.",
+    "All seeds share one history, so a gap that holds here may not hold in other years.",
 ]
 
 
@@ -57,7 +57,7 @@ def reproduce_stocks(
     more: Iterable[StrategyLike] = (),
     workers: int | None = None,
 ) -> Reproduction:
-    """Figures 2 and 3 and Table 1, over `runs` seeds on `market`, by default `sz100`. `more` adds strategies."""
+    """Figures 2 and 3 and Table 1, over `runs` seeds on `market` or `sz100`. `more` adds strategies."""
     runs, strategies = whole("runs", runs, 2), list(lineup(["random"], more).values())
     market = load("sz100") if market is None else market
     results = {
@@ -76,6 +76,8 @@ def reproduce_stocks(
     regrets, row = panels(f"Figure 3. {about}, {runs:,} seeds", results)
     for ax, (setting, result) in zip(row, results.items(), strict=True):
         result.plot.regret(ax).set_title(setting, loc="left", fontsize=style.FONT_SIZE + 1)
+    for ax in row[1:]:
+        ax.sharey(row[0])
     return Reproduction(
         f"{about}, {runs:,} seeds",
         *_tables(seeds),
