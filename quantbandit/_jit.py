@@ -74,7 +74,7 @@ def mirror(obj: Any, copy: bool = False) -> Mirror:
         elif is_compiled(type(value)):
             fields[name] = mirror(value, copy)
     layout = tuple((name, _typeof(value)) for name, value in fields.items())
-    return _builder(type(obj), layout)(tuple(fields.values()))
+    return _builder(obj._struct, layout)(tuple(fields.values()))
 
 
 def bound(twin: Mirror, method: Callable[..., Any], *examples: Any) -> Callable[..., Any]:
@@ -87,6 +87,7 @@ class Mirror(structref.StructRefProxy):
 
 
 class _Struct(types.StructRef):
+    name: str
     modules: list[str]  # where its methods come from
 
     def __init__(self, fields: tuple[tuple[str, Any], ...]) -> None:
@@ -173,9 +174,9 @@ def _entry(function: Callable[..., Any], signature: tuple[Any, ...]) -> Callable
 
 
 @cache
-def _builder(cls: Any, layout: tuple[tuple[str, Any], ...]) -> Callable[..., Mirror]:
-    struct = cls._struct(layout)
-    return partial(_entry(_build, (types.TypeRef(struct), types.Tuple([kind for _, kind in layout]))), struct)
+def _builder(kind: Any, layout: tuple[tuple[str, Any], ...]) -> Callable[..., Mirror]:
+    struct = kind(layout)
+    return partial(_entry(_build, (types.TypeRef(struct), types.Tuple([each for _, each in layout]))), struct)
 
 
 def _build(struct: Any, values: Any) -> Any:
@@ -191,6 +192,6 @@ def _assign(twin: Any, values: Any) -> None:
 @overload(_assign)
 def _assign_by_name(twin, values):  # type: ignore[no-untyped-def]  # numba compares the signatures
     lines = "".join(f"    twin.{name} = values[{index}]\n" for index, name in enumerate(twin.field_dict))
-    scope: dict[str, Any] = {"__name__": __name__}
+    scope = {"__name__": __name__}
     exec(f"def assign(twin, values):\n{lines}    return None", scope)
     return scope["assign"]

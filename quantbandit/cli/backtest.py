@@ -59,13 +59,8 @@ def backtest(
         output.print_csv(summary.reset_index().assign(**about))
         log.info("\n".join([result.verdict(), *table.notes(run)]))
     else:
-        about = {
-            "data": market.about.label,
-            "simulated": market.about.simulated,
-            "missing": market.about.missing,
-        }
         output.print_json(
-            about
+            {"data": market.about.label, "simulated": market.about.simulated, "missing": market.about.missing}
             | asdict(result.settings)
             | {"start": first, "end": last, "best_stock": result.best_stock, "version": __version__}
             | {"summary": output.records(summary.reset_index())}

@@ -1,5 +1,6 @@
 """`Board`: a market's window as plain arrays, with stocks renumbered as arms."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -72,6 +73,7 @@ class Board:
         market = self.market
         close, pre_close = market.close.to_numpy(), market.pre_close.to_numpy()
         growth = _ratio(self._same_day(close), self._same_day(pre_close))
+        at_fill: Callable[[np.ndarray], np.ndarray]
         if self.settings.rules.name == "paper":
             at_fill, lag = self._day_before, 1
             price = at_fill(close)
@@ -134,7 +136,7 @@ class Board:
                 f"{self.days[-1]:%Y-%m-%d}. A stock must be in the universe, and have closed below its "
                 "upper limit, by the day before."
             )
-        self.check_capital(self.eligible.any(axis=0))
+        self.check_capital(np.flatnonzero(self.eligible.any(axis=0)))
 
     def check_capital(self, arms: np.ndarray) -> None:
         """Refuse a capital that never buys a lot of any of `arms`."""

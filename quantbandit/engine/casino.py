@@ -40,7 +40,7 @@ class Casino:
         return len(self.left) if self.sees_all else 1
 
     def told(self, index: int) -> tuple[int, float]:
-        arm = index if self.sees_all else np.int64(self.pick[0])
+        arm = index if self.sees_all else self.pick[0]
         self.left[arm] -= 1
         self.ran_out |= self.left[arm] == 0
         reward = self.rewards[arm, self.left[arm]]

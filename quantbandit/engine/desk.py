@@ -50,7 +50,8 @@ class Desk:
                 if eligible[arm] and not np.isnan(rewards[arm]):
                     seen[count] = arm
                     count += 1
-        for arm in held:
+        for place in range(len(held)):
+            arm = held[place]
             if arm != CASH and not np.isnan(rewards[arm]) and not (self.sees_all and eligible[arm]):
                 seen[count] = arm
                 count += 1

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -35,6 +36,7 @@ class Refusal(IntEnum):
     TOO_LITTLE_CASH = 6
 
 
+_int: Callable[[Any], int] = np.int64  # type: ignore[assignment]  # one integer type, so one compilation
 _DELISTED, _TOO_LITTLE_CASH = int(Refusal.DELISTED), int(Refusal.TOO_LITTLE_CASH)
 
 
@@ -92,9 +94,9 @@ class Ledger:
         quotes, held, values = self.quotes, self.held, self.values
         free, frozen = 0, False
         for place in range(len(held)):
-            arm = np.int64(held[place])
+            arm = _int(held[place])
             if arm != CASH:
-                refusal = np.int64(quotes.sell_refusal[day, arm])
+                refusal = _int(quotes.sell_refusal[day, arm])
                 if day >= quotes.delisted[arm]:
                     self.cash += values[place] * self.recovery
                     self.write((day, arm, PAYOUT, 0), (values[place] * self.recovery, 0.0, 0.0, 0.0, 0.0))
@@ -113,14 +115,14 @@ class Ledger:
 
         budget = self.cash / max(free, 1)
         for rank in range(len(wanted)):
-            arm = np.int64(wanted[rank])
+            arm = _int(wanted[rank])
             if free and arm != CASH and _find(held, arm) < 0:
                 free -= 1
-                refusal = _DELISTED if day >= quotes.delisted[arm] else np.int64(quotes.buy_refusal[day, arm])
+                refusal = _DELISTED if day >= quotes.delisted[arm] else _int(quotes.buy_refusal[day, arm])
                 value = 0.0 if refusal else self.afford(day, arm, budget)
                 if value > 0:
                     self.cash = max(self.cash - value - self.fill(day, arm, BUY, value), 0.0)
-                    place = _find(held, np.int64(CASH))
+                    place = _find(held, _int(CASH))
                     held[place], values[place] = arm, value * quotes.from_fill[day, arm]
                 else:
                     self.write((day, arm, BUY, refusal or _TOO_LITTLE_CASH), _NO_MONEY)

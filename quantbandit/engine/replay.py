@@ -28,8 +28,8 @@ def run_replay(market: Market, picks: pd.DataFrame, settings: Settings) -> Run:
             f"The picks run from {first:%Y-%m-%d} to {last:%Y-%m-%d}, "
             f"the prices only from {market.days[0]:%Y-%m-%d} to {market.days[-1]:%Y-%m-%d}."
         )
-    window = {"start": f"{first:%Y-%m-%d}", "end": f"{last:%Y-%m-%d}"}
-    board = Board(market, replace(settings, **window, seeds=picks.shape[1]))
+    start, end = f"{first:%Y-%m-%d}", f"{last:%Y-%m-%d}"
+    board = Board(market, replace(settings, start=start, end=end, seeds=picks.shape[1]))
     arms = _arms(picks, board.codes, settings.hold)
     order = dates.argsort()
     rows = order[dates[order].searchsorted(board.days, side="right") - 1]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,7 @@ def heatmap(
     reach = np.abs(values[np.isfinite(values)]).max(initial=1e-9)
     colours = "RdBu_r" if "regret" in value else "RdBu"
     image = ax.imshow(values, cmap=colours, vmin=-reach, vmax=reach, aspect="auto")
-    text = {"fontsize": style.FONT_SIZE, "parse_math": False}
+    text: dict[str, Any] = {"fontsize": style.FONT_SIZE, "parse_math": False}
     for axis, labels in ((ax.xaxis, cells.columns), (ax.yaxis, cells.index)):
         shown = range(0, len(labels), -(-len(labels) // _MOST_LABELS))
         axis.set_ticks(shown, labels[shown], **text)
@@ -49,7 +49,8 @@ def heatmap(
     ax.set_title(
         ", ".join([value.replace("_", " ").capitalize().replace("sharpe", "Sharpe"), *same]),
         loc="left",
-        **text | {"fontsize": 10},
+        fontsize=10,
+        parse_math=False,
     )
     bar = ax.figure.colorbar(image, ax=ax, fraction=0.05)
     bar.ax.tick_params(labelsize=style.FONT_SIZE, length=0)
