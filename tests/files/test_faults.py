@@ -117,8 +117,10 @@ def test_bad_sources(tmp_path):
 def test_a_packed_file_cut_short(tmp_path, name):
     bars, path = invented(), tmp_path / name
     {"gz": bars.to_csv, "xlsx": bars.to_excel, "parquet": bars.to_parquet}[path.suffix[1:]](path)
-    path.write_bytes(path.read_bytes()[:-100])
-    assert f"{name} is damaged or cut short" in refusal(path)
+    whole = path.read_bytes()
+    for damaged in (whole[:-100], whole[:200] + whole[300:]):
+        path.write_bytes(damaged)
+        assert f"{name} is damaged or cut short" in refusal(path)
 
 
 def test_text_cut_anywhere_in_its_last_row(tmp_path):

@@ -2,23 +2,19 @@
 
 from __future__ import annotations
 
-import csv
 import io
 import os
 import re
-import zlib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
-from zipfile import BadZipFile, ZipFile
+from zipfile import ZipFile
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from isal import igzip
-from isal.igzip_lib import IsalError
-from pyarrow import ArrowException
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from quantbandit._progress import log
 from quantbandit.data.files.sheet import Origin, Sheet, from_frame, from_rows
@@ -33,16 +29,6 @@ _SUFFIX = re.compile(r"(\.(csv|tsv|tab|txt|dat|prn|xls[xm]?|parquet|pq|gz))+$", 
 _HIDDEN = re.compile(r"\.|~\$|__MACOSX$|__pycache__$")
 _PROSE = re.compile(r"(read_?me|licen[cs]e|changelog|notes)\b|说明", re.IGNORECASE)
 _BLOCK = 1 << 27  # a gzip file that holds more is measured before it is kept in memory
-_DAMAGE: Any = (
-    OSError,
-    EOFError,
-    zlib.error,
-    IsalError,
-    csv.Error,
-    BadZipFile,
-    ArrowException,
-    CalamineError,
-)
 
 
 class Input(NamedTuple):
@@ -129,7 +115,9 @@ def open_sheets(given: Input, budget: Budget) -> list[Sheet]:
         if data.startswith(b"\xd0\xcf\x11\xe0"):
             return list(_workbook(label, names, data))
         return [from_text(Origin(label, names, "line"), data)]
-    except _DAMAGE as error:
+    except (QuantbanditError, MemoryError):
+        raise
+    except Exception as error:  # each library has errors of its own for a damaged file
         raise QuantbanditError(
             f"{label} is damaged or cut short ({error!s:.200}). Export it again."
         ) from None
