@@ -31,8 +31,9 @@ def merge(parts: list[Bars]) -> Bars:
     notes = [note for part in parts for note in part.notes]
     bars = Bars(columns, codes, names, [part.origins[0] for part in parts], notes)
 
-    key = (bars["code"].astype(np.int64) << 20) + bars["day"]
-    if (key[1:] <= key[:-1]).any():
+    code, day = bars["code"], bars["day"]
+    if not ((code[1:] > code[:-1]) | ((code[1:] == code[:-1]) & (day[1:] > day[:-1]))).all():
+        key = (code.astype(np.int64) << 20) + day
         bars.keep(order := key.argsort(kind="stable"))
         again = np.flatnonzero(np.diff(key[order]) == 0) + 1
         if len(again):

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from quantbandit.data.files.columns import UNITS, unit_power
-from quantbandit.data.files.sheet import Cells, Where, chunks_of, distinct
+from quantbandit.data.files.sheet import POOL, Cells, Where, chunks_of, distinct
 from quantbandit.errors import QuantbanditError
 
 _BLANKS = [
@@ -107,9 +107,8 @@ def _plain(cells: Cells) -> np.ndarray | None:
 
 
 def _floats(cells: Cells) -> np.ndarray:
-    return np.concatenate(
-        [chunk.cast(pa.float64(), safe=False).to_numpy(False) for chunk in chunks_of(cells)]
-    )
+    chunks = [pc.cast(chunk, pa.float64(), safe=False, memory_pool=POOL) for chunk in chunks_of(cells)]
+    return pa.concat_arrays(chunks, POOL).to_numpy(zero_copy_only=False)
 
 
 def _without_blanks(cells: Cells) -> Cells:

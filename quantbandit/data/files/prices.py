@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pyarrow as pa
 
 from quantbandit._progress import log, report_progress
 from quantbandit.data.codes import find_code
@@ -16,7 +15,7 @@ from quantbandit.data.files.checks import check_daily, check_rows
 from quantbandit.data.files.columns import PRICES, QUANTITIES
 from quantbandit.data.files.layout import Layout, NoTable, fields_in, find_layout, has_prices
 from quantbandit.data.files.merge import merge
-from quantbandit.data.files.sheet import Sheet
+from quantbandit.data.files.sheet import POOL, Sheet
 from quantbandit.data.files.size import Budget, check_grid
 from quantbandit.data.files.sources import Input, Source, find_inputs, open_sheets
 from quantbandit.data.files.turnover import convert_units
@@ -40,7 +39,7 @@ def read_prices(source: Source, *, adjusted: bool | None = None, dayfirst: bool 
         parts += _read(given, budget, dayfirst)
         if len(inputs) > 1:
             report_progress("Reading prices", done, len(inputs))
-    pa.system_memory_pool().release_unused()  # the text of the cells, before the market needs as much again
+    POOL.release_unused()  # the text of the cells, before the market needs as much again
     if not parts:
         raise QuantbanditError(f"{name} has no file with a date and a close column.")
     label = parts[0].origins[0].label if len(parts) == 1 else name

@@ -16,6 +16,7 @@ from quantbandit.errors import QuantbanditError
 Cells: TypeAlias = pa.Array | pa.ChunkedArray
 Where = Callable[[int], str]  # names the place of a row, to start a message with
 
+POOL = pa.system_memory_pool()  # unlike Arrow's default, it takes small pages and gives them back at once
 HEAD_ROWS = 50  # a header is looked for this far down
 
 
@@ -61,11 +62,11 @@ def distinct(cells: Cells) -> tuple[np.ndarray, list[str]]:
     """The different texts in a column, after each row's position among them."""
     if not len(cells):
         return np.zeros(0, np.int32), []
-    chunks = chunks_of(cells.dictionary_encode(null_encoding="encode"))  # they share one dictionary
-    values = chunks[-1].dictionary
+    chunks = chunks_of(pc.dictionary_encode(cells, "encode", memory_pool=POOL))
+    values = chunks[-1].dictionary  # which all share
     plain = values.type == pa.string() and not values.null_count
     texts = pc.utf8_trim_whitespace(values).to_pylist() if plain else list(map(as_text, values.to_pylist()))
-    return np.concatenate([chunk.indices.to_numpy() for chunk in chunks]), texts
+    return pa.concat_arrays([chunk.indices for chunk in chunks], POOL).to_numpy(), texts
 
 
 def chunks_of(cells: Cells) -> list[pa.Array]:

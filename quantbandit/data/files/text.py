@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from charset_normalizer import from_bytes
 
-from quantbandit.data.files.sheet import HEAD_ROWS, Origin, Sheet
+from quantbandit.data.files.sheet import HEAD_ROWS, POOL, Origin, Sheet
 from quantbandit.data.files.size import MAX_CELLS, check_cells
 from quantbandit.errors import QuantbanditError
 
@@ -94,7 +94,7 @@ def _parse(data: bytes, separator: str, width: int) -> tuple[pa.Table, dict[int,
             invalid_row_handler=set_aside,
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        pa.system_memory_pool(),  # which, unlike the default, gives memory back at once
+        POOL,
     )
     if ragged:
         padded = [[row[i] if i < len(row) else "" for row in ragged.values()] for i in range(width)]
