@@ -91,7 +91,7 @@ def test_all_does_what_it_can_and_names_the_rest(cli, tmp_path):
 
 def test_the_table_says_which_claims_hold(cli, tmp_path):
     run = cli("reproduce", "synthetic", *QUICK, "--out", tmp_path)
-    assert "== Means as stated ==" in run.out and "DOES NOT HOLD: The bound says" in run.out
+    assert "== Means as stated ==" in run.out and "DOES NOT HOLD: The bound is below" in run.out
 
 
 @pytest.mark.parametrize(

@@ -85,7 +85,7 @@ def reproduce_movielens(
     title = f"{about}, {rounds:,} rounds, {runs:,} runs"
     figures = {"figure-4": _fits(about, counts), "figure-5": regret_figure(f"Figure 5. {title}", settings)}
     claims = [claim for setting, curves in settings.items() for claim in _claims(setting, curves)]
-    notes = [LEGEND, "A pull is one of the film's ratings at random. The paper gives no horizon."]
+    notes = [LEGEND, "A pull is one of the film's ratings at random. All runs share one warm-up."]
     return Reproduction(title, *regret_tables(settings), claims, figures, notes)
 
 

@@ -99,7 +99,7 @@ def _bound_claims(setting: str, curves: Curves, rounds: int, spread: float) -> l
         ),
         Claim(
             setting,
-            "The bound says something of Thompson sampling.",
+            "The bound is below the worst possible regret.",
             HOLDS if bound < worst else FAILS,
             f"Pulling the worst arm in every round costs at most {worst:.2g}.",
         ),
