@@ -76,8 +76,9 @@ def reproduce_stocks(
     regrets, row = panels(f"Figure 3. {about}, {runs:,} seeds", results)
     for ax, (setting, result) in zip(row, results.items(), strict=True):
         result.plot.regret(ax).set_title(setting, loc="left", fontsize=style.FONT_SIZE + 1)
-    for ax in row[1:]:
-        ax.sharey(row[0])
+    limits = np.array([ax.get_ylim() for ax in row])
+    for ax in row:
+        ax.set_ylim(limits.min(), limits.max())
     return Reproduction(
         f"{about}, {runs:,} seeds",
         *_tables(seeds),
