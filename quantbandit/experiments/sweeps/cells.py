@@ -92,6 +92,10 @@ class Plan:
         )
         return [hashlib.sha256(f"{_FORMAT}{text}".encode()).hexdigest() for text in texts]
 
+    def strategy(self, cell: Cell) -> Strategy:
+        """A new instance of the cell's strategy. None is kept, since each may hold a table."""
+        return catalog.construct(*self.recipes[cell.strategy])
+
     def board(self, cell: Cell) -> Board:
         """The cell's board. Neighbouring cells share it."""
         board, market = self._board, self.markets[cell.market]
@@ -101,9 +105,8 @@ class Plan:
 
     def __call__(self, number: int) -> bytes:
         cell = self.cells[number]
-        strategy = catalog.construct(*self.recipes[cell.strategy])
         with listening(None):
-            run = run_backtest(self.board(cell), {"cell": strategy}, self.threads)
+            run = run_backtest(self.board(cell), {"cell": self.strategy(cell)}, self.threads)
         figures = json.dumps(summarise(run).loc["cell"].to_dict())
         content = io.BytesIO()
         picks = run.tracks["cell"].picks.astype(np.min_scalar_type(-len(run.board.codes)))

@@ -21,6 +21,7 @@ from quantbandit.experiments.sweeps import walk_forward
 from quantbandit.experiments.sweeps.cells import Plan, Store
 from quantbandit.report.heatmap import heatmap, heatmap_size
 from quantbandit.report.table import counted, figure
+from quantbandit.report.targets import check_writable
 from quantbandit.result import Result
 
 if TYPE_CHECKING:
@@ -57,7 +58,7 @@ class Sweep:
 
     def winner(self, group: int = 0) -> Result:
         """The winning cell as a backtest. Its own verdict knows nothing of the other trials."""
-        return Result(self._run(self._best(self._numbers(group))))
+        return self._result(self._best(self._numbers(group)))
 
     def walk_forward(self, group: int = 0, hold: int | None = None) -> Result:
         """The out-of-sample run: from day 243, every 63 days, the cell that was best until then.
@@ -147,7 +148,7 @@ class Sweep:
             excess, best = self._excess(numbers), self._best(numbers)
             variance = walk_forward.merit(excess).var(ddof=1) if len(numbers) > 1 else 1 / len(excess)
             deflated = deflated_sharpe(excess[:, numbers.index(best)], variance, self.trials)
-            skilled = deflated > _CONFIDENCE and luck.verdict(self._run(best), self.trials).skilled
+            skilled = deflated > _CONFIDENCE and luck.verdict(self._result(best).run, self.trials).skilled
             rows.append(
                 self._table.loc[
                     best, ["universe", "start", "end", "cell", "annual_return", "excess_sharpe"]
@@ -206,15 +207,15 @@ class Sweep:
     def _board(self, number: int) -> Board:
         return self._plan.board(self._plan.cells[number])
 
-    def _run(self, number: int) -> Run:
-        board = self._board(number)
-        return Run(board, {self._plan.cells[number].label: settle(board, self._store.read(number, "picks"))})
+    def _result(self, number: int) -> Result:
+        board, strategy = self._board(number), self._plan.strategy(self._plan.cells[number])
+        run = Run(board, {strategy.label: settle(board, self._store.read(number, "picks"))})
+        return Result(run, strategies={strategy.label: strategy})
 
 
 def check_folder(folder: str | PathLike[str], overwrite: bool) -> None:
     """Refuse a folder in which saving a sweep would replace something unasked."""
-    if Path(folder).is_file():
-        raise QuantbanditError(f"{folder} is a file, not a folder.")
+    check_writable(Path(folder))
     if not overwrite and (there := [name for name in FILES if Path(folder, name).exists()]):
         raise QuantbanditError(
             f"{folder} already has {there[0]}. Choose another folder, or ask to overwrite."
