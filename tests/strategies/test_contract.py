@@ -146,12 +146,15 @@ def test_a_warm_up_is_no_evidence_about_the_mean(name):
     assert 0.41 < first.mean(axis=None) < 0.59
 
 
-@pytest.mark.parametrize("name", SAMPLERS)
-def test_a_samplers_belief_surrounds_the_mean(name):
+@pytest.mark.parametrize("scores_between", [True, False])
+@pytest.mark.parametrize("name", [*SAMPLERS, "adaptive"])
+def test_a_belief_surrounds_the_mean_however_rewards_arrive(name, scores_between):
     strategy, rng = started(name), np.random.default_rng(0)
     for reward in qb.Stable(1.7, 0, 1, 5).rvs(60, rng):
         strategy.update(0, reward)
-        strategy.score(3, rng)
+        if scores_between:
+            strategy.score(3, rng)
+    strategy.score(3, rng)
     mean, low, high = strategy.belief(0)
     assert 3 < low < mean < high < 7
 
