@@ -50,6 +50,11 @@ def backtest(
     # Without an end, a universe of codes runs to today, which a later day would not repeat.
     result = Result(run, command=repeating(context, end=end or market.about.end))
     summary = result.summary()
+    # Files first, so that a reader who closes the pipe early does not lose them.
+    if out:
+        log.info(f"Saved the run in {result.save(out, overwrite)}")
+    if report:
+        log.info(f"Wrote {result.report(report)}")
 
     if format == options.Format.table:
         print(table.title(run), table.text(summary), sep="\n\n", end="\n\n")
@@ -66,7 +71,3 @@ def backtest(
             | {"summary": output.records(summary.reset_index())}
             | {"verdict": result.verdict(), "notes": table.notes(run)}
         )
-    if out:
-        log.info(f"Saved the run in {result.save(out, overwrite)}")
-    if report:
-        log.info(f"Wrote {result.report(report)}")

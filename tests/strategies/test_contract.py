@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import quantbandit as qb
-from quantbandit.strategies import built_in, make_strategy
+from quantbandit.strategies import DEFAULT, built_in, make_strategy
 from quantbandit.strategies.selection import select
 
 ALL = list(built_in())
@@ -57,8 +57,8 @@ def step(strategy, rng, days):
     return picks
 
 
-def test_the_twelve_names_are_there_with_their_classes():
-    assert len(ALL) == 12
+def test_every_strategy_is_public_and_says_how_it_scores_an_untried_arm():
+    assert {*DEFAULT, "adaptive", "ucb1", "robust-ucb", "gaussian-ts", "student-ts", "robust-ts"} < set(ALL)
     for cls in built_in().values():
         assert getattr(qb, cls.__name__) is cls
         assert "untried" in cls.__doc__.lower()

@@ -46,7 +46,7 @@ def pause(seconds: float) -> None:
 
 
 class Source:
-    """A service. A new one supplies `name`, `adjusted` and `fetch`, and takes a line in `SOURCES`."""
+    """A service. A new one supplies `name`, `adjusted` and `fetch`, and takes a line in `__init__.py`."""
 
     name: str
     adjusted: bool  # whether its prices are; their returns must include dividends either way
