@@ -120,7 +120,8 @@ class _Cache(caching.FunctionCache):
     def _choose_file(self, signature: Any) -> None:
         arguments = getattr(signature, "args", signature)
         modules = {self._py_func.__module__, *_struct_modules(arguments)}
-        stamp = _digest(f"{__version__}{arguments}{[_source_digest(name) for name in sorted(modules)]}")
+        sources = [_source_digest(name) for name in sorted(modules)]
+        stamp = _digest(f"{__version__}{numba.__version__}{arguments}{sources}")
         name = f"{self._impl.filename_base}-{stamp}"
         self._cache_file = caching.IndexDataCacheFile(self._cache_path, name, stamp)
 
