@@ -41,7 +41,9 @@ def small(seed=0, stocks=14, days=160):
 def rough(seed, stocks=8, days=60):
     """A market that is often suspended or at a limit, across the changes of tax and of ChiNext's limit."""
     rng = np.random.default_rng(seed)
-    dates = pd.bdate_range(rng.choice(["2008-08-01", "2015-06-22", "2020-07-20", "2023-07-24"]), periods=days)
+    dates = pd.bdate_range(
+        str(rng.choice(["2008-08-01", "2015-06-22", "2020-07-20", "2023-07-24"])), periods=days
+    )
     prefixes = ["000", "002", "600", "AAA", "300" if dates[0].year > 2009 else "001"]
     rows, facts = [], {}
     for number in range(stocks):
