@@ -3,6 +3,7 @@
 Command modules import the library inside their functions, so that `--help` loads neither pandas nor numba.
 """
 
+import os
 import sys
 from typing import Annotated
 
@@ -43,9 +44,13 @@ def _root(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Bad input and failed reads or writes end in one message and exit status 1."""
+    words = _spread_prices(sys.argv[1:] if arguments is None else arguments)
     try:
         with messages():
-            app(_spread_prices(sys.argv[1:] if arguments is None else arguments), prog_name="quantbandit")
+            app(words, prog_name="quantbandit", obj=words)
+    except BrokenPipeError:  # the reader has gone; Python must not try the pipe again as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
     except (QuantbanditError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)

@@ -79,6 +79,7 @@ def messages() -> Iterator[None]:
         bars.close()
         log.removeHandler(handler)
         log.setLevel(level)
+        sys.stdout.flush()
 
 
 class _Messages(logging.Handler):

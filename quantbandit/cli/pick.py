@@ -49,7 +49,7 @@ def pick(
 
     chosen, shares = make_strategy(strategy), _holding(holding or [])
     live = universe and universe.lower() != "demo"
-    end = as_of or (f"{calendar.last_closed_day():%Y-%m-%d}" if live else None)
+    end = as_of or (str(calendar.final_day(china=True)) if live else None)
     market = options.open_market(universe, prices, start, end, **reading)
     result = next_pick.pick(
         market,
@@ -67,11 +67,11 @@ def pick(
         output.print_json(
             {"title": result.title, "simulated": market.about.simulated, "day": f"{result.day:%Y-%m-%d}"}
             | {"codes": result.codes, "leaders": output.records(result.leaders.reset_index())}
-            | {"orders": output.records(result.orders), "verdict": result.verdict}
+            | {"orders": output.records(result.orders), "verdict": result.verdict, "notes": result.notes}
         )
     elif format == options.Format.csv:
         output.print_csv(result.orders.assign(day=result.day, data=market.about.label))
-        log.info(f"{result.headline}\n{result.verdict}")
+        log.info("\n".join([result.headline, result.verdict, *result.notes]))
     else:
         print(result.title, result.headline, "", sep="\n")
         leaders = (
@@ -94,9 +94,7 @@ def pick(
                 ["Order", "Stock", "Shares", "Lots", "Last close", "Value", "Costs", ""], orders, left=2
             )
         sized = "\nSized at the last close; a higher open buys fewer. No order was placed."
-        output.print_words(
-            sized if orders else "No order is needed.", "", result.verdict, *market.about.notes
-        )
+        output.print_words(sized if orders else "No order is needed.", "", result.verdict, "", *result.notes)
 
 
 def _holding(texts: list[str]) -> dict[str, float]:

@@ -28,15 +28,22 @@ def _read(context: typer.Context, file: Path | None) -> None:
     except ValueError as error:
         raise QuantbanditError(f"{file} is not a TOML run file in UTF-8: {error}") from None
     known = {_key(option): option for option in context.command.params if option.name != "run_file"}
+    opposite = {name.lstrip("-"): key for key, option in known.items() for name in option.secondary_opts}
     context.default_map = {}
     for written, value in table.items():
-        if (key := written.lower().replace("_", "-")) not in known:
+        key = written.lower().replace("_", "-")
+        if key in opposite and isinstance(value, bool):
+            key, value = opposite[key], not value
+        if key not in known:
             raise QuantbanditError(f"{file}: {unknown('key', written, known)}")
         option = known[key]
         texts = [_beside(file, key, text) for text in _texts(value)]
         if option.name in context.default_map or (isinstance(value, list | dict) and not option.multiple):
             raise QuantbanditError(f"{file}: {written} takes one value.")
         context.default_map[str(option.name)] = texts if option.multiple else texts[0]
+    if {"--universe", "--prices"} & {word.partition("=")[0] for word in context.obj or ()}:
+        for name in ("universe", "prices"):  # either option replaces whichever the file has
+            context.default_map.pop(name, None)
 
 
 RunFile = Annotated[

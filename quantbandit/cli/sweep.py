@@ -88,11 +88,12 @@ def sweep(
     if format == options.Format.json:
         tables = {"summary": table, "winners": result.winners(), "walk_forward": result.out_of_sample()}
         output.print_json(
-            {name: output.records(each) for name, each in tables.items()} | {"verdict": result.verdict()}
+            {name: output.records(each) for name, each in tables.items()}
+            | {"verdict": result.verdict(), "notes": result.notes()}
         )
     elif format == options.Format.csv:
         output.print_csv(table)
-        log.info(result.verdict())
+        log.info("\n".join([result.verdict(), *result.notes()]))
     else:
         for (name, first, last), rivals in table.groupby(["universe", "start", "end"], sort=False):
             best = rivals.nlargest(_SHOWN, "excess_sharpe").to_dict("records")
@@ -105,8 +106,7 @@ def sweep(
             output.print_table(["Cell", *(title for title, _ in _COLUMNS.values())], rows)
             print()
         legend = "Medians over seeds. Excess Sharpe is that of the seeds' mean return less equal weight's."
-        notes = dict.fromkeys(note for market in markets for note in market.about.notes)
-        output.print_words(result.verdict(), "", legend, *notes)
+        output.print_words(result.verdict(), "", legend, *result.notes())
 
 
 def _grid(texts: list[str]) -> dict[str, list[Any]]:

@@ -9,6 +9,7 @@ from functools import partial
 import numpy as np
 
 from quantbandit._progress import log, report_progress
+from quantbandit.data import calendar
 from quantbandit.data.cache import Cache
 from quantbandit.data.calendar import ONE_DAY, final_day, in_china
 from quantbandit.data.pieces import PRE_CLOSE, History, Piece, Span
@@ -18,6 +19,7 @@ from quantbandit.data.universes import SHENZHEN_100, is_index
 from quantbandit.errors import QuantbanditError
 
 _EARLIEST = np.datetime64("1990-12-01")
+_LOADING = np.timedelta64(4, "h")
 _FAILURES_IN_A_ROW = 2  # after which a service is taken to be down
 
 
@@ -126,10 +128,12 @@ class _Download:
         for history in found.values():
             if in_china(history.code):
                 self.newest = max(self.newest, history.pieces[0].days[-1])
-        # The latest day's bar may only be late. Its absence is final once other stocks have theirs.
+        # The latest day's bar may only be late. Its absence is final once other stocks have theirs
+        # and the service has had some hours to load them all.
+        loaded = min(self.newest, final_day(True, calendar.clock() - _LOADING))
         for history in histories:
             china = in_china(history.code)
-            settled = max(final_day(china) - ONE_DAY, self.newest if china else _EARLIEST)
+            settled = max(final_day(china) - ONE_DAY, loaded if china else _EARLIEST)
             pieces = [piece.within(piece.first, max([settled, *piece.days[-1:]])) for piece in history.pieces]
             history.pieces = [piece for piece in pieces if piece.first <= piece.last]
         return histories

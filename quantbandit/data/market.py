@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
@@ -15,6 +16,7 @@ from quantbandit.errors import QuantbanditError
 
 Day = str | int | date | np.datetime64
 
+_DAY = re.compile(r"(?:(\d{4})[-/.](\d\d?)[-/.](\d\d?)|(\d{4})(\d\d)(\d\d)(?:\.0)?)(?:$|[T ])")
 PRICES = ("open", "high", "low", "close", "pre_close")
 FIELDS = (*PRICES, "volume", "amount", "is_st")
 _STOCK_DEFAULTS = {"name": "", "adjusted": False, "dividends": True, "listed": pd.NaT, "delisted": pd.NaT}
@@ -22,13 +24,22 @@ _STOCK_TYPES = {"name": str, "adjusted": bool, "dividends": bool, "listed": "M8[
 
 
 def as_day(value: Day, what: str = "date") -> pd.Timestamp:
-    """A date given as an argument, year first, as a naive midnight."""
-    try:
-        text = isinstance(value, str | int)
-        day = pd.to_datetime(str(value).strip(), format="ISO8601") if text else pd.Timestamp(value)
-        return day.tz_localize(None).normalize().as_unit("ns")
-    except (ValueError, TypeError, AttributeError):
-        raise QuantbanditError(f"The {what} {value!r} is not a date. Write it as 2016-07-01.") from None
+    """A whole date given as an argument, year first, as a naive midnight."""
+    return as_days(pd.Index([value], tupleize_cols=False), what)[0]
+
+
+def as_days(labels: pd.Index, what: str = "date") -> pd.DatetimeIndex:
+    """Whole dates, year first, as naive midnights: each the day as written, whatever follows it."""
+    if isinstance(labels, pd.DatetimeIndex):
+        days = labels.tz_localize(None).normalize()
+    else:
+        found = [_DAY.match(str(label).strip()) for label in labels.tolist()]
+        texts = ["-".join(filter(None, match.groups())) if match else None for match in found]
+        days = pd.to_datetime(texts, format="%Y-%m-%d", errors="coerce")
+    if (wrong := ~((days.year > 1677) & (days.year < 2262))).any():
+        label = str(labels[wrong.argmax()])
+        raise QuantbanditError(f"The {what} {label!r} is not a date. Write it as 2016-07-01.")
+    return days.as_unit("ns")
 
 
 @dataclass(frozen=True)

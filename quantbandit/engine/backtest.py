@@ -10,6 +10,7 @@ import pandas as pd
 
 from quantbandit._checks import whole
 from quantbandit._progress import listening, report_progress
+from quantbandit.data.codes import normalise_code
 from quantbandit.engine.board import Board
 from quantbandit.engine.desk import Desk
 from quantbandit.engine.loop import STOP, Host, compiled_player, play, runs_compiled, started, stream
@@ -71,9 +72,12 @@ def pick_seeds(
     """The picks of the given seeds, seeds x days x places."""
     if not runs_compiled(strategy):
         curtain = Curtain(board)
-        return np.stack(
-            each_seed(strategy.label, lambda seed: Session(board, strategy, seed, curtain).picks, seeds, 1)
+        picks = each_seed(
+            strategy.label, lambda seed: Session(board, strategy, seed, curtain).picks, seeds, 1
         )
+        if seeds[0] == 0 and board.settings.seeds > 1:
+            check_repeats(board, strategy, picks[0])
+        return np.stack(picks)
     ready = started(strategy, board.warmup, days_per_round=board.settings.rebalance)
 
     def one(seed: int) -> np.ndarray:
@@ -82,6 +86,16 @@ def pick_seeds(
         return desk.picks
 
     return np.stack(each_seed(strategy.label, one, seeds, threads))
+
+
+def check_repeats(board: Board, strategy: Strategy, picks: np.ndarray) -> None:
+    """Refuse a strategy whose seed 0 does not make these `picks` again: one run may be teaching the next."""
+    if not np.array_equal(Session(board, strategy, 0).picks, picks):
+        raise StrategyError(
+            f"Strategy {strategy.label!r} picks differently when the same seed is run again. State kept on "
+            "the class or in a global shows each seed the last one's future: set it on `self` in start(). "
+            "Draw random numbers from `rng` alone."
+        )
 
 
 def _pick_batch(board: Board, strategies: dict[str, Strategy], job: tuple[str, range]) -> np.ndarray:
@@ -119,5 +133,9 @@ class Session(Host):
 
     def checked(self, scores: Any) -> np.ndarray:
         if isinstance(scores, pd.Series) and not pd.api.types.is_integer_dtype(scores.index):
-            scores = scores.reindex(self.past.codes)
+            known = self._board.codes
+            if not scores.index.equals(self.past.codes):
+                scores = scores.rename(lambda label: label if label in known else normalise_code(label))
+            if scores.empty or any(label in known for label in scores.index):
+                scores = scores.reindex(self.past.codes).to_numpy(float, na_value=np.nan)
         return super().checked(scores)

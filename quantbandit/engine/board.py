@@ -100,9 +100,8 @@ class Board:
     @cached_property
     def least_shares(self) -> np.ndarray:
         """The smallest purchase of each arm; 0 where any fraction of a share will do."""
-        in_lots = self.market.a_shares & ~self.market.stocks["adjusted"].to_numpy()
-        least = [200.0 if board_of(code) == "star" else 100.0 for code in self.codes]
-        return np.array(least) * in_lots[self.columns] * (self.settings.rules.name == "szse")
+        raw = ~self.market.stocks["adjusted"].to_numpy()[self.columns]
+        return least_shares(self.codes) * raw * (self.settings.rules.name == "szse")
 
     def ledger(
         self,
@@ -158,6 +157,11 @@ class Board:
         shifted = grid[rows].take(self.columns, axis=1)
         shifted[rows < 0] = blank
         return shifted
+
+
+def least_shares(codes: pd.Index) -> np.ndarray:
+    """The smallest purchase that the exchange takes of each A-share; 0 for other codes."""
+    return np.array([{None: 0.0, "star": 200.0}.get(board_of(code), 100.0) for code in codes.tolist()])
 
 
 def without_medians(rewards: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ import numpy as np
 
 from quantbandit._jit import bound, is_compiled, mirror
 from quantbandit.strategies import Strategy
+from quantbandit.strategies.selection import as_scores
 
 STOP = -1
 
@@ -76,8 +77,4 @@ class Host:
 
     def checked(self, scores: Any) -> np.ndarray:
         """The scores as a new array of one float for each arm."""
-        values = np.array(scores, dtype=np.float64)
-        if values.shape != (self.arms,):
-            got = "None" if scores is None else f"shape {values.shape}"
-            raise ValueError(f"score(n, rng) must return n = {self.arms} numbers; it returned {got}")
-        return values
+        return as_scores(scores, self.arms)

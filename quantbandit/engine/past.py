@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from quantbandit.data.codes import normalise_code
-from quantbandit.data.market import FIELDS
+from quantbandit.data.market import FIELDS, as_days
 from quantbandit.engine.board import Board
 from quantbandit.errors import unknown
 
@@ -96,7 +96,9 @@ class Curtain:
     def _aligned(self, table: pd.DataFrame) -> np.ndarray:
         """Row i is what the table says by the close of market day i - 1."""
         if id(table) not in self._tables:
-            dates = pd.to_datetime(table.index.astype(str), format="ISO8601").tz_localize(None).normalize()
+            # What is known of a month or a quarter is known at its end.
+            periods = isinstance(table.index, pd.PeriodIndex)
+            dates = as_days(table.index.to_timestamp(how="end") if periods else table.index, "table's date")
             known = table.set_axis(dates).rename(columns=normalise_code).sort_index(kind="stable")
             if not known.columns.isin(self._board.codes).any():
                 raise ValueError("The table must have a row a date and a column a code; no column is one")

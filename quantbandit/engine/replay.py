@@ -7,7 +7,7 @@ import pandas as pd
 
 from quantbandit.data import Market
 from quantbandit.data.codes import normalise_code
-from quantbandit.data.market import as_day, as_market
+from quantbandit.data.market import as_days, as_market
 from quantbandit.engine.board import Board
 from quantbandit.engine.ledger import CASH
 from quantbandit.engine.rules import Settings
@@ -38,11 +38,7 @@ def run_replay(market: Market, picks: pd.DataFrame, settings: Settings) -> Run:
 
 
 def _dates(index: pd.Index) -> pd.DatetimeIndex:
-    if not isinstance(index, pd.DatetimeIndex):
-        index = pd.DatetimeIndex([as_day(day, "pick's date") for day in index.tolist()])
-    dates = index.tz_localize(None).normalize().as_unit("ns")
-    if dates.hasnans:
-        raise QuantbanditError("A pick has no date.")
+    dates = as_days(index, "pick's date")
     if dates.has_duplicates:
         raise QuantbanditError(f"There are two picks for {dates[dates.duplicated()][0]:%Y-%m-%d}.")
     return dates
@@ -53,7 +49,7 @@ def _arms(picks: pd.DataFrame, codes: pd.Index, hold: int) -> np.ndarray:
     columns = [column for _, column in picks.items()]
     cells = pd.concat(columns, ignore_index=True)
     if cells.dtype == object and pd.api.types.infer_dtype(cells) != "string":
-        cells = cells.map(lambda cell: tuple(cell) if isinstance(cell, list | np.ndarray) else cell)
+        cells = cells.map(lambda cell: tuple(cell) if pd.api.types.is_list_like(cell) else cell)
     which, distinct = cells.factorize()
     known = {code: arm for arm, code in enumerate(codes.tolist())}
     table = np.full((len(distinct) + 1, hold), CASH, np.int32)  # the last row serves missing cells

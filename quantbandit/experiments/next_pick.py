@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from quantbandit._checks import between, whole
+from quantbandit._progress import log
 from quantbandit.analysis import luck
 from quantbandit.data import Market, calendar
 from quantbandit.data.market import Day, as_day, as_market
@@ -18,7 +19,7 @@ from quantbandit.engine import Board, Session, Settings, run_backtest
 from quantbandit.engine.loop import stream
 from quantbandit.errors import QuantbanditError
 from quantbandit.experiments.orders import plan_orders
-from quantbandit.report.table import figure
+from quantbandit.report.table import figure, notes
 from quantbandit.strategies import StrategyError, StrategyLike, make_strategy
 from quantbandit.strategies.selection import select
 
@@ -41,13 +42,14 @@ class Pick:
     leaders: pd.DataFrame
     orders: pd.DataFrame
     verdict: str
+    notes: tuple[str, ...]
 
     def __repr__(self) -> str:
         styles = {"chance": ".1%", "mean": "+.2%", "low": "+.2%", "high": "+.2%"}
         shown = {key: [figure(value, style) for value in self.leaders[key]] for key, style in styles.items()}
         leaders = pd.DataFrame(shown, self.leaders.index.rename(None)).to_string()
         orders = self.orders.to_string(index=False) if len(self.orders) else "No order is needed."
-        return "\n\n".join([self.title, self.headline, leaders, orders, self.verdict])
+        return "\n\n".join([self.title, self.headline, leaders, orders, self.verdict, "\n".join(self.notes)])
 
     @property
     def headline(self) -> str:
@@ -77,7 +79,12 @@ def pick(
     if "end" in settings:
         raise QuantbanditError("A pick has no end. Give as_of to decide on an earlier day.")
     chosen, seed_index = make_strategy(strategy), whole("seed_index", seed_index, 0)
-    market, tomorrow = _up_to_date(as_market(market), as_of)
+    given, holding = as_market(market), {} if holding is None else dict(holding)
+    market, tomorrow = _up_to_date(given, as_of)
+    if not (settings.get("start") or given.about.start):
+        first = given.days[given.window().start]  # where a backtest of the uncut market starts
+        settings["start"] = first if first < tomorrow else market.days[market.window().start]
+        log.info(f"The history starts on {settings['start']:%Y-%m-%d}. Give that as the start to keep it.")
     board = Board(market, Settings.of(**settings), tomorrow)
     if cash is None:
         cash = 0.0 if holding else board.settings.capital
@@ -98,8 +105,9 @@ def pick(
         day=tomorrow,
         codes=tuple(board.codes[arms]),
         leaders=pd.DataFrame(beliefs, board.codes[leaders], ["chance", "mean", "low", "high"]),
-        orders=plan_orders(board, tomorrow, arms, holding or {}, cash),
+        orders=plan_orders(board, tomorrow, arms, holding, cash, live=as_of is None),
         verdict=str(luck.verdict(run)),
+        notes=tuple(notes(run)),
     )
 
 

@@ -41,6 +41,8 @@ def repeat(run: Run, own: list[str]) -> Repeat:
     for name in run.tracks:
         words += ["--strategy", name]
     window = {"start": settings.start or market.about.start, "end": settings.end or market.about.end}
+    if window["end"] and market.about.end:
+        window["end"] = min(window["end"], market.about.end)  # a later one would load more than was run
     given = asdict(settings) | asdict(settings.rules) | window | {"rules": settings.rules.name}
     usual = asdict(Settings()) | asdict(Rules(settings.rules.name)) | {"seeds": None, "seed": None}
     for option, value in given.items():

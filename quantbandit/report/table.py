@@ -5,6 +5,7 @@ from html import escape
 import numpy as np
 import pandas as pd
 
+from quantbandit.data.market import as_day
 from quantbandit.engine import Run
 from quantbandit.strategies import BENCHMARK
 
@@ -104,6 +105,11 @@ def notes(run: Run) -> list[str]:
     """All that a reader must know about the rules and the data."""
     market = run.board.market
     lines = [rules_applied(run), *market.about.notes]
+    end, last = run.board.settings.end, market.days[-1]
+    if end and end > (market.about.end or f"{last:%Y-%m-%d}") and (as_day(end) - last).days > 3:
+        lines.append(
+            f"The run stops short of {end}, since the prices that were loaded end on {last:%Y-%m-%d}."
+        )
     if market.about.missing:
         lines.append(
             f"Left out for want of prices, which may flatter the result: {', '.join(market.about.missing)}."

@@ -114,6 +114,8 @@ def _swap(scratch: Path, folder: Path, names: set[str]) -> None:
     for path in list(earlier.iterdir()):
         if path.name in own:
             path.unlink()
+        elif path.name == "report.html" and not (earlier / "report-of-replaced-run.html").exists():
+            path.rename(folder / "report-of-replaced-run.html")
         else:
             path.rename(folder / path.name)
     earlier.rmdir()

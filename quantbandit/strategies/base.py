@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from quantbandit.strategies.selection import select
+from quantbandit.strategies.selection import as_scores, select
 
 
 class Strategy:
@@ -31,7 +31,7 @@ class Strategy:
     def __new__(cls, *args: Any, **kwargs: Any) -> Self:
         strategy = super().__new__(cls)
         positional = list(inspect.signature(cls.__init__).parameters)[1:] if args else []
-        strategy._given = dict(zip(positional, args, strict=False)) | kwargs
+        vars(strategy)["_given"] = dict(zip(positional, args, strict=False)) | kwargs
         return strategy
 
     def start(self, warmup: np.ndarray) -> None:
@@ -56,11 +56,10 @@ class Strategy:
     def choose(self, n: int, rng: np.random.Generator, available: np.ndarray | None = None) -> int | None:
         """Decide one round by hand, as the engine would: the best available arm, or None for cash."""
         mask = np.ones(n, bool) if available is None else np.array(available, bool)
-        scores = np.array(self.score(n, rng), float)
-        if scores.shape != (n,) or mask.shape != (n,):
-            raise ValueError(f"Both the scores and `available` must have {n} entries")
+        if mask.shape != (n,):
+            raise ValueError(f"`available` must have {n} entries")
         pick = np.empty(1, np.int32)
-        select(scores, mask, rng.random(), pick)
+        select(as_scores(self.score(n, rng), n), mask, rng.random(), pick)
         return int(pick[0]) if pick[0] >= 0 else None
 
     @property
@@ -74,11 +73,15 @@ class Strategy:
 
 def label(name: str, parameters: dict[str, Any]) -> str:
     """`name`, followed by those parameters that are short enough to print."""
-    given = [f"{key}={value}" for key, value in parameters.items() if _is_simple(value)]
+    given = [
+        f"{key}={getattr(value, '__name__', value)}" for key, value in parameters.items() if _is_simple(value)
+    ]
     return f"{name}:{','.join(given)}" if given else name
 
 
 def _is_simple(value: Any) -> bool:
     if isinstance(value, tuple | list):
         return len(value) <= 5 and all(map(_is_simple, value))
-    return isinstance(value, str | int | float | np.number | PurePath)
+    return isinstance(value, str | int | float | np.number | PurePath | None) or hasattr(
+        value, "__qualname__"
+    )

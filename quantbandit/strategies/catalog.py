@@ -4,6 +4,7 @@ import inspect
 import pkgutil
 import re
 import runpy
+import sys
 import traceback
 from collections import Counter
 from collections.abc import Iterable
@@ -48,13 +49,18 @@ def built_in() -> dict[str, type[Strategy]]:
 
 def make_strategy(given: StrategyLike) -> Strategy:
     """The strategy that a name, a file, a class or an instance stands for."""
-    return given if isinstance(given, Strategy) else construct(*recipe(given))
+    if isinstance(given, Strategy) and not is_compiled(type(given)):
+        return given
+    strategy = construct(*recipe(given))
+    if isinstance(given, Strategy):  # one of ours, which keeps whatever else was set on it
+        vars(strategy).update(vars(given) | vars(strategy))
+    return strategy
 
 
 def recipe(given: StrategyLike) -> tuple[type[Strategy], dict[str, Any]]:
     """A strategy's class, and the parameters that it was given."""
     if isinstance(given, Strategy):
-        return type(given), given._given
+        return type(given), given._given | _changed(given)
     if isinstance(given, type) and issubclass(given, Strategy):
         return given, {}
     if not isinstance(given, str | Path) or not (spec := _SPEC.fullmatch(str(given).strip())):
@@ -63,7 +69,9 @@ def recipe(given: StrategyLike) -> tuple[type[Strategy], dict[str, Any]]:
     if name == BENCHMARK:
         raise QuantbanditError(f"{BENCHMARK} is a benchmark, not a strategy. Every backtest includes it.")
     cls = (
-        _from_file(Path(name)) if name.lower().endswith(".py") else _built_in(name.lower().replace("_", "-"))
+        _from_file(Path(name).expanduser())
+        if name.lower().endswith(".py")
+        else _built_in(name.lower().replace("_", "-"))
     )
     if cls is None:
         raise unknown("strategy", name, built_in())
@@ -110,6 +118,14 @@ def parse_value(text: str) -> Any:
     return _WORDS.get(text.strip().lower(), text.strip())
 
 
+def _changed(strategy: Strategy) -> dict[str, Any]:
+    """The parameters that were set anew on one of ours, which keep each under its own name."""
+    if not is_compiled(cls := type(strategy)):
+        return {}
+    built, now = vars(cls(**strategy._given)), vars(strategy)
+    return {key: now[key] for key in parameters_of(cls) if now.get(key) != built.get(key)}
+
+
 def _parse(text: str) -> dict[str, Any]:
     parameters = {}
     for pair in filter(None, text.split(",")):
@@ -144,6 +160,8 @@ def _built_in(name: str) -> type[Strategy] | None:
 def _from_file(path: Path) -> type[Strategy]:
     if not path.is_file():
         raise QuantbanditError(f"There is no strategy file {path}.")
+    if (folder := str(path.resolve().parent)) not in sys.path:
+        sys.path.append(folder)  # for the modules beside it
     try:
         # No module is kept, so the class travels to workers by value.
         scope = runpy.run_path(str(path), run_name=f"<{path.stem}>")

@@ -1,8 +1,26 @@
 """From scores to picks: mask, break ties at random, take the best."""
 
+from typing import Any
+
 import numpy as np
 
 from quantbandit._jit import kernel
+
+
+def as_scores(scores: Any, n: int) -> np.ndarray:
+    """What `score` returned as a new array of `n` floats. A Series goes by its labels, and a mask is NaN."""
+    if type(scores) is not np.ndarray:
+        if hasattr(scores, "reindex") and scores.index.isin(range(n)).all():
+            scores = scores.reindex(range(n))
+        elif hasattr(scores, "reindex"):
+            raise ValueError(f"A Series of scores must be labelled by code, or by arm from 0 to {n - 1}")
+        elif np.ma.isMaskedArray(scores):
+            scores = np.ma.filled(scores.astype(float), np.nan)
+    values = np.array(scores, dtype=np.float64)
+    if values.shape != (n,):
+        got = "None" if scores is None else f"shape {values.shape}"
+        raise ValueError(f"score(n, rng) must return n = {n} numbers; it returned {got}")
+    return values
 
 
 @kernel

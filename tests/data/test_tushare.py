@@ -289,4 +289,16 @@ def test_a_day_that_has_not_closed_is_not_final(tushare, set_clock):
     assert load(CODES, "2024-03-04", "2024-03-12").days[-1].day == 11
     tushare.tables["daily"] = rows.drop(index=7)  # now it has the day, on which one stock was suspended
     assert list(load(CODES, "2024-03-04", "2024-03-12").traded[-1]) == [False, True, True]
+    set_clock("2024-03-12 21:30")
+    assert list(load(CODES, "2024-03-04", "2024-03-12").traded[-1]) == [False, True, True]
     assert load(CODES, "2024-03-04", "2024-03-12", offline=True).days[-1].day == 12
+
+
+def test_a_late_bar_is_not_cached_as_a_suspension(tushare, set_clock):
+    rows = tushare.tables["daily"]
+    set_clock("2024-03-12 17:10")
+    tushare.tables["daily"] = rows.drop(index=7)
+    load(CODES, "2024-03-04", "2024-03-12")
+    set_clock("2024-03-12 19:00")
+    tushare.tables["daily"] = rows
+    assert load(CODES, "2024-03-04", "2024-03-12").traded[-1].all()

@@ -1,5 +1,7 @@
 """What a strategy is shown: arms, the warm-up, rewards and the past."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -161,3 +163,85 @@ def test_scores_of_the_wrong_length_are_refused():
 
     with pytest.raises(StrategyError, match="must return n = 2 numbers"):
         qb.backtest(market_of({A: [10] * 3, B: [10] * 3}), Short)
+
+
+def test_state_that_outlives_a_seed_is_refused():
+    class Leaky(qb.Strategy):
+        totals = np.zeros(14)
+
+        def score(self, n, rng):
+            return self.totals[:n]
+
+        def update(self, arm, reward):
+            self.totals[arm] += reward
+
+    with pytest.raises(StrategyError, match="picks differently when the same seed"):
+        qb.backtest(small(), Leaky, seeds=2)
+    with pytest.raises(StrategyError, match="picks differently when the same seed"):
+        qb.sweep(small(), Leaky, {"rebalance": [1, 2]}, seeds=1)
+
+
+def scoring(function):
+    return type("Scoring", (qb.Strategy,), {"score": lambda self, n, rng: function(self.past)})
+
+
+def test_a_monthly_table_is_known_at_the_months_end():
+    market = market_of({A: [10] * 30, B: [10] * 30})
+    table = pd.DataFrame({A: [1, 0, 1], B: [0, 1, 0]}, pd.period_range("2024-02", periods=3, freq="M"))
+    held = qb.backtest(market, scoring(lambda past: past.latest(table)), seeds=1).holdings()[0]
+    assert set(held[:"2024-04-01"]) == {A} and set(held["2024-04-02":]) == {B}
+    with pytest.raises(StrategyError, match="'2024-02' is not a date"):
+        qb.backtest(market, scoring(lambda past: past.latest(table.rename(index=str))), seeds=1)
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [
+        pd.Series([1.0, 2.0, 0.0]).sort_values(ascending=False),
+        pd.Series({"sz000002": 5, "000001": 1}),
+        np.ma.array([9, 2, 1], mask=[True, False, False]),
+        [False, True, False],
+    ],
+)
+def test_scores_in_other_containers(scores):
+    market = market_of({A: [10, 10], B: [10, 10], C: [10, 10]})
+    assert (
+        qb.backtest(market, scoring(lambda past: scores), start="2024-03-05", seeds=1).holdings().iat[0, 0]
+        == B
+    )
+
+
+def test_scores_whose_labels_match_nothing_are_refused():
+    with pytest.raises(StrategyError, match="labelled by code"):
+        qb.backtest(market_of({A: [10] * 3}), scoring(lambda past: pd.Series({"Ping An": 1.0})))
+
+
+def test_a_parameter_changed_on_one_of_ours_is_in_its_name():
+    greedy = qb.EpsilonGreedy(epsilon=0.1)
+    greedy.epsilon = 1
+    assert qb.backtest(small(), greedy, seeds=1).strategies == ["epsilon-greedy:epsilon=1"]
+
+
+def test_a_strategy_file_imports_the_module_beside_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    (tmp_path / "beside_it.py").write_text("SIGN = -1")
+    (tmp_path / "mine.py").write_text(
+        "import dataclasses, beside_it, quantbandit as qb\n"
+        "@dataclasses.dataclass(frozen=True)\n"
+        "class Cheapest(qb.Strategy):\n"
+        "    def score(self, n, rng): return beside_it.SIGN * self.past.close[-1]\n"
+    )
+    market = market_of({A: [10] * 3, B: [5] * 3})
+    assert qb.backtest(market, tmp_path / "mine.py", seeds=2).holdings().iat[-1, 0] == B
+
+
+@pytest.mark.parametrize("start", [np.int64(20240306), 20240306.0, "2024/3/6", "2024-03-06T23:00-05:00"])
+def test_a_start_in_any_usual_form(start):
+    result = qb.backtest(market_of({A: [10] * 5}), "random", start=start, seeds=1)
+    assert result.returns().index[0] == pd.Timestamp("2024-03-06")
+
+
+@pytest.mark.parametrize("end", ["2024", "2024-03", 202403, "2024-02-30", "9999-01-01"])
+def test_an_end_that_is_not_a_whole_date(end):
+    with pytest.raises(qb.QuantbanditError, match="not a date"):
+        qb.backtest(market_of({A: [10] * 5}), "random", end=end)

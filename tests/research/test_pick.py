@@ -88,3 +88,28 @@ def test_the_command(cli):
     assert "simulated" in text and "Verdict" in text and printed["codes"][0] in text
     assert "Write a holding as" in cli("pick", "--holding", "3901").err
     assert "Unknown code in the holding" in cli("pick", "--strategy", "random", "--holding", "600000=100").err
+
+
+def test_adjusted_prices_never_value_real_shares():
+    market = market_of({A: [100, 100], B: [200, 200]}, stocks={code: {"adjusted": True} for code in (A, B)})
+    options = {"as_of": "2024-03-05", "seeds": 1}
+    (order,) = qb.pick(market, Dearest, cash=10_005, **options).orders.to_dict("records")
+    assert np.isnan(order["shares"]) and order["value"] == pytest.approx(10_000, abs=1)
+    with pytest.raises(qb.QuantbanditError, match="cannot value real shares"):
+        qb.pick(market, Dearest, holding=pd.Series({A: 100}), **options)
+
+
+def test_a_delisted_stock_is_not_bought_and_frees_its_place():
+    market = market_of(
+        {A: [10] * 4, B: [20, 20, None, None]}, stocks={B: {"delisted": pd.Timestamp("2024-03-06")}}
+    )
+    options = {"as_of": "2024-03-07", "start": "2024-03-05", "seeds": 1, "cash": 5_000}
+    stale = qb.pick(market, Dearest, rebalance=10, **options).orders
+    assert stale[["code", "shares", "note"]].to_numpy().tolist() == [[B, 0, "delisted"]]
+    held = qb.pick(market, Dearest, holding={B: 100}, **options).orders
+    assert held[["code", "value", "note"]].to_numpy().tolist() == [[B, 0, "delisted"], [A, 4_000, ""]]
+
+
+def test_with_no_start_an_earlier_day_follows_the_backtests_history():
+    chosen = qb.backtest(small(), "random", seeds=1).picks()[0]
+    assert qb.pick(small(), "random", as_of=chosen.index[20], seeds=1).codes == (chosen.iloc[21],)

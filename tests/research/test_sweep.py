@@ -1,5 +1,6 @@
 import itertools
 import json
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -199,3 +200,51 @@ def test_the_command_reads_a_file_and_writes_tables_and_a_picture(cli, tmp_path)
 def test_bad_grids(grid, words):
     with pytest.raises(qb.QuantbanditError, match=words):
         swept(grid=grid)
+
+
+class Window(qb.Strategy):
+    def __init__(self, days=5, total=np.nansum):
+        self.days, self.total = days, total
+
+    def score(self, n, rng):
+        return self.total(self.past.returns[-self.days :], axis=0)
+
+
+def test_an_instance_is_swept_as_it_stands_or_refused():
+    changed = Window()
+    changed.days = 30
+    swept_return = qb.sweep(small(), changed, {"rebalance": [1]}, seeds=1).table().at[0, "annual_return"]
+    assert swept_return == qb.backtest(small(), Window(30), seeds=1).summary()["annual_return"].iloc[0]
+    with pytest.raises(qb.QuantbanditError, match="not what its parameters alone would make"):
+        qb.sweep(small(), changed, {"total": [np.nansum]}, seeds=1)
+
+
+def test_a_grid_of_functions_over_unnamed_markets(tmp_path):
+    markets = [qb.read_prices(small(seed).bars()) for seed in (0, 1)]
+    result = qb.sweep(markets, Window(9), {"total": [np.nansum, np.nanprod]}, seeds=1)
+    assert result.table()["cell"].tolist()[:2] == [
+        "window:days=9,total=nansum",
+        "window:days=9,total=nanprod",
+    ]
+    assert result.winners()["universe"].tolist() == ["prices 1", "prices 2"]
+    result.save(tmp_path)
+    assert "Rules: " in (tmp_path / "verdict.txt").read_text()
+
+
+def test_a_change_that_no_key_can_see_is_still_not_reused(tmp_path, monkeypatch):
+    class Hidden(Window):
+        def start(self, warmup):
+            self.days = int(os.environ["HIDDEN_DAYS"])
+
+    for days in (3, 30):
+        monkeypatch.setenv("HIDDEN_DAYS", str(days))
+        tables = [
+            qb.sweep(small(), each, {"hold": [1, 2]}, seeds=1).table() for each in (Hidden, Window(days))
+        ]
+        assert tables[0]["annual_return"].equals(tables[1]["annual_return"])
+
+
+def test_a_key_that_is_both_a_setting_and_a_parameter():
+    both = type("Both", (qb.Random,), {"__init__": lambda self, hold=1: None})
+    with pytest.raises(qb.QuantbanditError, match="a setting of the run and a parameter"):
+        qb.sweep(small(), both, {"hold": [1, 2]})

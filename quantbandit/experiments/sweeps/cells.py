@@ -1,23 +1,20 @@
-"""A sweep's cells: laying out the grid, running one, and keeping the finished ones on disk."""
+"""A sweep's cells: laying out the grid, and running one."""
 
 from __future__ import annotations
 
 import hashlib
 import io
 import json
-import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from math import prod
-from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
 
 import numpy as np
 
-from quantbandit._files import replacing
 from quantbandit._progress import listening
 from quantbandit.analysis.luck import excess
 from quantbandit.analysis.summary import summarise
@@ -33,7 +30,16 @@ from quantbandit.strategies.base import label
 SETTINGS = ("hold", "rebalance", "feedback", "warmup")
 MOST_CELLS = 100_000
 _FORMAT = 1
-_KEPT_DAYS = 30
+
+
+@dataclass(frozen=True)
+class Variant:
+    """A strategy at one point of the grid."""
+
+    make: Callable[[], Strategy]
+    values: dict[str, Any]
+    label: str
+    family: str  # the label without the grid's parameters
 
 
 @dataclass(frozen=True)
@@ -43,7 +49,7 @@ class Cell:
     market: int
     settings: Settings
     strategy: int
-    values: tuple[tuple[str, Any], ...]  # its place in the grid
+    values: dict[str, Any]  # its place in the grid
     label: str
 
     @property
@@ -61,14 +67,13 @@ class Plan:
         grid: Mapping[str, Sequence[Any]],
         windows: Sequence[Settings],
     ) -> None:
-        recipes = [catalog.recipe(strategy) for strategy in strategies]
+        given = [catalog.make_strategy(one) if isinstance(one, Strategy) else one for one in strategies]
+        recipes = [catalog.recipe(one) for one in given]
         _check(grid, [cls for cls, _ in recipes], len(markets) * len(windows))
         self.markets = list(markets)
         self.threads: int | None = 1
-        self.recipes: list[tuple[type[Strategy], dict[str, Any]]] = []
-        self.families: list[str] = []  # each recipe's name without the grid's parameters
+        self.variants = [each for pair in zip(given, recipes, strict=True) for each in _variants(*pair, grid)]
         self._board: Board | None = None
-        variants = list(self._variants(recipes, grid))
         self.cells = []
         for (number, market), window in product(enumerate(markets), windows):
             days = market.days[market.window(window.start, window.end)]
@@ -76,17 +81,15 @@ class Plan:
             for changes in _points(grid, [key for key in grid if key in SETTINGS]):
                 settings = replace(window, **changes)
                 check_size(Board(market, settings), 1)
-                for strategy, (variant, values) in enumerate(variants):
-                    name = " ".join([variant, *(f"{key}={value}" for key, value in changes.items())])
-                    self.cells.append(
-                        Cell(number, settings, strategy, tuple((values | changes).items()), name)
-                    )
+                for place, variant in enumerate(self.variants):
+                    name = " ".join([variant.label, *(f"{key}={value}" for key, value in changes.items())])
+                    self.cells.append(Cell(number, settings, place, variant.values | changes, name))
         if len({(cell.group, cell.label) for cell in self.cells}) < len(self.cells):
             raise QuantbanditError("A strategy, a window or a value of the grid is given twice.")
 
     def keys(self) -> list[str]:
         """For each cell, a digest of its data, code and settings."""
-        codes = [fingerprint(catalog.construct(*recipe)) for recipe in self.recipes]
+        codes = [fingerprint(variant.make()) for variant in self.variants]
         texts = (
             f"{self.markets[cell.market].digest}{codes[cell.strategy]}{cell.settings}" for cell in self.cells
         )
@@ -94,7 +97,7 @@ class Plan:
 
     def strategy(self, cell: Cell) -> Strategy:
         """A new instance of the cell's strategy. None is kept, since each may hold a table."""
-        return catalog.construct(*self.recipes[cell.strategy])
+        return self.variants[cell.strategy].make()
 
     def board(self, cell: Cell) -> Board:
         """The cell's board. Neighbouring cells share it."""
@@ -113,51 +116,37 @@ class Plan:
         np.savez(content, figures=figures, excess=excess(run, "cell"), picks=picks)
         return content.getvalue()
 
-    def _variants(
-        self, recipes: list[tuple[type[Strategy], dict[str, Any]]], grid: Mapping[str, Sequence[Any]]
-    ) -> Iterator[tuple[str, dict[str, Any]]]:
-        """Each strategy at each point of the parameters that it takes."""
-        for cls, given in recipes:
-            for values in _points(
-                grid, [key for key in grid if key not in SETTINGS and catalog.takes(cls, key)]
-            ):
-                self.recipes.append((cls, given | values))
-                self.families.append(label(cls.name, {key: given[key] for key in given if key not in values}))
-                yield catalog.construct(cls, given | values).label, values
+
+def _variants(
+    given: StrategyLike, recipe: tuple[type[Strategy], dict[str, Any]], grid: Mapping[str, Sequence[Any]]
+) -> Iterator[Variant]:
+    """A strategy at each point of the parameters that it takes."""
+    cls, parameters = recipe
+    keys = [key for key in grid if key not in SETTINGS and catalog.takes(cls, key)]
+    if isinstance(given, Strategy):
+        if not keys:
+            yield Variant(partial(deepcopy, given), {}, given.label, given.label)
+            return
+        if fingerprint(given) != fingerprint(catalog.construct(cls, parameters)):
+            raise QuantbanditError(
+                f"{given.label} is not what its parameters alone would make, so the grid cannot make it "
+                "again. Give its class, or pass all that it needs as parameters."
+            )
+    family = label(cls.name, {key: value for key, value in parameters.items() if key not in keys})
+    shown = {key: _shown(key, grid[key]) for key in keys}
+    for values, words in zip(_points(grid, keys), _points(shown, keys), strict=True):
+        make = partial(catalog.construct, cls, parameters | values)
+        make()  # refuses a bad value before anything runs
+        yield Variant(make, words, label(cls.name, parameters | words), family)
 
 
-class Store:
-    """Finished cells, a file each, named by their keys. Files unused for 30 days are removed."""
-
-    def __init__(self, folder: Path, keys: list[str]) -> None:
-        folder.mkdir(parents=True, exist_ok=True)
-        self._folder, self._keys = folder, keys
-        for file in (*folder.glob("*.cell.npz"), *folder.glob(".*.part.npz")):
-            with suppress(OSError):
-                if time.time() - file.stat().st_mtime > _KEPT_DAYS * 86_400:
-                    file.unlink()
-
-    def has(self, number: int) -> bool:
-        """Whether the cell is there and whole."""
-        try:
-            for part in ("figures", "excess", "picks"):
-                self.read(number, part)
-            self._file(number).touch()
-        except (OSError, ValueError, KeyError, EOFError, BadZipFile):
-            return False
-        return True
-
-    def write(self, number: int, content: bytes) -> None:
-        with replacing(self._file(number)) as scratch:
-            scratch.write_bytes(content)
-
-    def read(self, number: int, part: str) -> Any:
-        """A cell's `figures`, its daily `excess` over equal weight, or its `picks`."""
-        with self._file(number).open("rb") as file, np.load(file) as parts:
-            return json.loads(parts[part].item()) if part == "figures" else parts[part]
-
-    def _file(self, number: int) -> Path:
-        return self._folder / f"{self._keys[number]}.cell.npz"
+def _shown(key: str, values: Sequence[Any]) -> list[Any]:
+    """Values as a table can hold them: numbers and texts as they are, all else by name or by position."""
+    if all(isinstance(value, str | int | float | None) for value in values):
+        return list(values)
+    names = [label("", {key: value}).removeprefix(f":{key}=") for value in values]
+    apart = all(names) and len(set(names)) == len(names)
+    return names if apart else [f"#{place + 1}" for place in range(len(values))]
 
 
 def _points(grid: Mapping[str, Sequence[Any]], keys: list[str]) -> Iterator[dict[str, Any]]:
@@ -171,6 +160,10 @@ def _check(grid: Mapping[str, Sequence[Any]], classes: list[type[Strategy]], gro
                 [*(name for cls in classes for name in catalog.parameters_of(cls)), *SETTINGS]
             )
             raise unknown("grid key", key, known)
+        if key in SETTINGS and (both := [cls.name for cls in classes if key in catalog.parameters_of(cls)]):
+            raise QuantbanditError(
+                f"{key} is a setting of the run and a parameter of {both[0]}. Rename that one."
+            )
         if not len(values):
             raise QuantbanditError(f"The grid has no value for {key}.")
     sizes = (

@@ -45,8 +45,8 @@ def _pieces(value: Any, seen: dict[int, tuple[int, Any]]) -> Iterator[str | byte
     yield type(value).__name__
     if isinstance(value, str | PurePath):
         yield str(value)
-        with suppress(OSError, ValueError):
-            yield from _files(Path(value))
+        with suppress(OSError, ValueError, RuntimeError):
+            yield from _files(Path(value).expanduser())
     elif value is None or isinstance(value, int | float | complex | bytes | np.generic):
         yield repr(value)
     elif id(value) in seen and not isinstance(value, tuple | frozenset):

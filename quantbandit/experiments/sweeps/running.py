@@ -1,6 +1,7 @@
 """`sweep`: run every cell that is not yet on disk."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,18 @@ import numpy as np
 import platformdirs
 
 from quantbandit._checks import whole
+from quantbandit._jit import is_compiled
 from quantbandit._progress import log, report_progress
 from quantbandit.data import Market
 from quantbandit.data.market import Day, as_market
-from quantbandit.engine import Settings
+from quantbandit.engine import Session, Settings
+from quantbandit.engine.backtest import check_repeats
 from quantbandit.engine.threads import cores
 from quantbandit.engine.workers import run_jobs
 from quantbandit.errors import QuantbanditError
-from quantbandit.experiments.sweeps.cells import Plan, Store
+from quantbandit.experiments.sweeps.cells import Plan
 from quantbandit.experiments.sweeps.selection import Sweep
+from quantbandit.experiments.sweeps.store import Store
 from quantbandit.strategies import StrategyLike, catalog
 
 _WORTH_PROCESSES = 2_000  # seeds still to run; below this, starting processes costs more than it saves
@@ -28,7 +32,7 @@ def sweep(
     strategies: StrategyLike | Iterable[StrategyLike] | None = None,
     grid: Mapping[str, Any] | None = None,
     *,
-    windows: Sequence[tuple[Day | None, Day | None]] | None = None,
+    windows: Iterable[tuple[Day | None, Day | None]] | None = None,
     prior_trials: int = 0,
     cells: str | PathLike[str] | None = None,
     workers: int | None = None,
@@ -46,13 +50,14 @@ def sweep(
     workers, scheduler, settings: as in `backtest`.
     """
     several = markets if isinstance(markets, list | tuple) else [markets]
-    markets = [as_market(market) for market in several]
-    if len({market.about.label for market in markets}) != max(len(markets), 1):
-        raise QuantbanditError("Give at least one market, and none under the same name as another.")
+    markets = _apart([as_market(market) for market in several])
     prior_trials = whole("prior_trials", prior_trials, 0)
     axes = {key: _values(values) for key, values in (grid or {}).items()}
-    plan = Plan(markets, catalog.as_list(strategies), axes, _windows(windows, settings))
-    store = Store(Path(cells or platformdirs.user_cache_path("quantbandit") / "cells"), plan.keys())
+    plan = Plan(markets, catalog.as_list(strategies), axes, _windows(list(windows or []), settings))
+    store = Store(
+        Path(cells or platformdirs.user_cache_path("quantbandit") / "cells").expanduser(), plan.keys()
+    )
+    _vet_users_strategies(plan, store)
 
     total = len(plan.cells)
     pending = [number for number in range(total) if not store.has(number)]
@@ -70,6 +75,36 @@ def sweep(
             store.write(number, content)
             report_progress("Cells", total - len(pending) + done, total)
     return Sweep(plan, store, prior_trials)
+
+
+def _vet_users_strategies(plan: Plan, store: Store) -> None:
+    """Run one seed of each class twice. It must repeat itself, and its stored cells go if they differ.
+
+    That catches what no key can hold, such as a file whose path is built while the strategy runs.
+    """
+    classes = [type(variant.make()) for variant in plan.variants]
+    for cls in (cls for cls in dict.fromkeys(classes) if not is_compiled(cls)):
+        numbers = [number for number, cell in enumerate(plan.cells) if classes[cell.strategy] is cls]
+        stored = next(filter(store.has, numbers), None)
+        cell = plan.cells[numbers[0] if stored is None else stored]
+        board, strategy = plan.board(cell), plan.strategy(cell)
+        picks = Session(board, strategy, 0).picks
+        check_repeats(board, strategy, picks)
+        if stored is not None and not np.array_equal(picks, store.read(stored, "picks")[0]):
+            for number in numbers:
+                store.drop(number)
+
+
+def _apart(markets: list[Market]) -> list[Market]:
+    """The markets, numbered if two have the same name."""
+    if not markets or len({market.digest for market in markets}) < len(markets):
+        raise QuantbanditError("Give at least one market, and none twice.")
+    if len({market.about.label for market in markets}) == len(markets):
+        return markets
+    return [
+        replace(market, about=replace(market.about, name=f"{market.about.name} {number}"))
+        for number, market in enumerate(markets, 1)
+    ]
 
 
 def _values(values: Any) -> list[Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 from html import escape
 from os import PathLike
@@ -15,19 +16,20 @@ from quantbandit._files import csv_text, replacing
 from quantbandit.analysis import luck
 from quantbandit.analysis.deflated import deflated_sharpe
 from quantbandit.analysis.overfitting import overfitting_probability
-from quantbandit.engine import Board, Run, settle
+from quantbandit.engine import Board, Run, Settings, settle
 from quantbandit.errors import QuantbanditError
 from quantbandit.experiments.sweeps import walk_forward
-from quantbandit.experiments.sweeps.cells import Plan, Store
+from quantbandit.experiments.sweeps.cells import SETTINGS, Plan
+from quantbandit.experiments.sweeps.store import Store
 from quantbandit.report.heatmap import heatmap, heatmap_size
-from quantbandit.report.table import counted, figure
+from quantbandit.report.table import counted, figure, notes
 from quantbandit.report.targets import check_writable
 from quantbandit.result import Result
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-FILES = ("cells.csv", "winners.csv", "walk-forward.csv", "heatmap.png")
+FILES = ("cells.csv", "winners.csv", "walk-forward.csv", "verdict.txt", "heatmap.png")
 _CONFIDENCE = 0.95
 
 
@@ -41,7 +43,7 @@ class Sweep:
         for number, cell in enumerate(plan.cells):
             groups.setdefault(cell.group, []).append(number)
         self._groups = list(groups.values())
-        self._axes = list(dict.fromkeys(key for cell in plan.cells for key, _ in cell.values))
+        self._axes = list(dict.fromkeys(key for cell in plan.cells for key in cell.values))
 
     def table(self) -> pd.DataFrame:
         """A row a cell: its place in the grid, the columns of a summary, and its yearly `excess_sharpe`."""
@@ -100,26 +102,39 @@ class Sweep:
                 )
         return "\n".join(lines)
 
+    def notes(self) -> list[str]:
+        """What a reader must know about the rules and the data."""
+        lines = []
+        for numbers in self._groups:
+            cell = self._plan.cells[numbers[0]]
+            varied = {key: getattr(Settings, key) for key in SETTINGS if key in self._axes}
+            lines += notes(Run(Board(self._plan.markets[cell.market], replace(cell.settings, **varied)), {}))
+        return list(dict.fromkeys(lines))
+
     def heatmap(self, value: str = "excess_sharpe", ax: Axes | None = None) -> Axes:
         """Draw one column of `table()` with the grid's longest axis across, and all else down."""
         return heatmap(self._table, self._axes, value, ax)
 
     def save(self, folder: str | PathLike[str], overwrite: bool = False) -> None:
-        """Write the three tables as CSV, and the heat map."""
+        """Write the three tables as CSV, the verdict with its notes, and the heat map."""
         from matplotlib.figure import Figure
 
-        check_folder(folder, overwrite)
+        check_folder(folder := Path(folder).expanduser(), overwrite)
         Path(folder).mkdir(parents=True, exist_ok=True)
         for name, table in zip(FILES, (self._table, self._winners, self._out_of_sample), strict=False):
             with replacing(Path(folder, name)) as scratch:
                 scratch.write_text(csv_text(table), encoding="utf-8")
+        with replacing(Path(folder, "verdict.txt")) as scratch:
+            scratch.write_text(f"{self!r}\n", encoding="utf-8")
         picture = Figure(heatmap_size(self._table, self._axes), layout="constrained")
         self.heatmap(ax=picture.subplots())
         with replacing(Path(folder, FILES[-1])) as scratch:
             picture.savefig(scratch, dpi=150)
 
     def __repr__(self) -> str:
-        return f"Sweep of {counted(len(self._plan.cells), 'cell')}\n{self.verdict()}"
+        return "\n".join(
+            [f"Sweep of {counted(len(self._plan.cells), 'cell')}", self.verdict(), *self.notes()]
+        )
 
     def _repr_html_(self) -> str:
         best = self._table.nlargest(10, "excess_sharpe")
@@ -130,11 +145,11 @@ class Sweep:
     def _table(self) -> pd.DataFrame:
         rows = []
         for number, cell in enumerate(self._plan.cells):
-            market, values = self._plan.markets[cell.market], dict(cell.values)
+            market, values = self._plan.markets[cell.market], cell.values
             sharpe = walk_forward.merit(self._excess([number]))[0] * np.sqrt(market.days_per_year)
             rows.append(
                 {"universe": market.about.label, "start": cell.settings.start, "end": cell.settings.end}
-                | {"cell": cell.label, "strategy": self._plan.families[cell.strategy]}
+                | {"cell": cell.label, "strategy": self._plan.variants[cell.strategy].family}
                 | {key: values.get(key) for key in self._axes}
                 | self._store.read(number, "figures")
                 | {"excess_sharpe": sharpe}
