@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 
 import numpy as np
@@ -28,29 +28,36 @@ def source_for(code: str, named: str | None) -> type[Source]:
     return SOURCES[named] if named else next(source for source in SOURCES.values() if source.suits(code))
 
 
-def download(cache: Cache, wanted: dict[str, Span], named: str | None) -> tuple[set[str], dict[str, str]]:
+def download(
+    cache: Cache, wanted: dict[str, Span], named: str | None, cached: Iterable[History] = ()
+) -> tuple[set[str], dict[str, str]]:
     """Fill the cache over each code's span, saving as it goes.
 
+    `cached` are other stocks' histories, which show the days that a source is known to have.
     Returns the codes for which the source gave all it has, and why it did not for the others.
     """
     by_source: dict[type[Source], dict[str, Span]] = defaultdict(dict)
     for code, span in wanted.items():
         by_source[source_for(code, named)][code] = span
+    chinese = [piece for history in cached if in_china(history.code) for piece in history.pieces]
     failures: dict[str, str] = {}
     for source, spans in by_source.items():
+        newest = max(
+            [_EARLIEST, *(day for each in chinese if source.name in each.sources for day in each.days[-1:])]
+        )
         try:
-            failures |= _Download(cache, source()).run(spans)
+            failures |= _Download(cache, source(), newest).run(spans)
         except Refused as error:
             failures |= dict.fromkeys(spans, str(error))
     return wanted.keys() - failures.keys(), failures
 
 
 class _Download:
-    def __init__(self, cache: Cache, source: Source) -> None:
+    def __init__(self, cache: Cache, source: Source, newest: np.datetime64) -> None:
         self.cache, self.source = cache, source
         self.failures: dict[str, str] = {}
         self.stopped = ""  # why no more is asked
-        self.newest = _EARLIEST  # the last day of which the source has given a Chinese bar
+        self.newest = newest  # the last day of which the source has given a Chinese bar
 
     def run(self, wanted: dict[str, Span]) -> dict[str, str]:
         for plan in (self._gaps, self._second_try):

@@ -85,7 +85,7 @@ class _Inventory:
         needs = self._needs(window)
         if short := [code for code, need in needs.items() if self._is_short(code, need, window, source)]:
             self.answered, self.failures = download(
-                self.cache, dict.fromkeys(short, window.with_history), source
+                self.cache, dict.fromkeys(short, window.with_history), source, self.histories.values()
             )
             self._read()
 
