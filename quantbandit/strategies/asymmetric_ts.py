@@ -6,7 +6,7 @@ from quantbandit.strategies.posterior import Family, ParticleTS, stable_family
 
 @compiled
 class AsymmetricTS(ParticleTS):
-    """Plays the largest draw from the posteriors of the arms' means (Shi, Kuruoglu and Wei 2023, Algorithm 1).
+    """The largest draw from the posteriors of the arms' means (Shi, Kuruoglu and Wei 2023, Algorithm 1).
 
     Each arm pays a stable law with its own α, β, σ and mean. The warm-up, fitted from a
     characteristic-function estimate, is the prior on the first three. The prior on the mean is flat,

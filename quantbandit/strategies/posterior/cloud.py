@@ -36,14 +36,15 @@ _CELLS_PER_BIT, _LAST_CELL = PER_OCTAVE / 2**23, len(NODES) - 2
 def observe(cloud: np.ndarray, table: np.ndarray, value: float, weight: float) -> None:
     """Add `weight` times the log-density of `value` to each likelihood. Call `normalise` afterwards."""
     reward, share = single(min(max(value, -1e15), 1e15)), single(weight)
-    level = cloud[LIKELIHOOD]
+    level, last = cloud[LIKELIHOOD], np.uint32(table.size - 2)
     for p in range(SIZE):
         z = (reward - cloud[LOCATION + p]) * cloud[INVERSE + p]
         cells = single(np.int32(single(abs(z) + single(2)).view(np.int32) - _TWO)) * single(_CELLS_PER_BIT)
         place = single(SIDE) + np.copysign(cells, z)
         cell = min(max(np.floor(place), single(0)), single(_LAST_CELL))
         cloud[WEIGHT + p] = place - cell
-        cloud[LADDER + p] = np.int32(cloud[ROW + p] + cell).view(np.float32)
+        first = min(np.uint32(np.int32(cloud[ROW + p] + cell)), last)  # in bounds even for a NaN
+        cloud[LADDER + p] = np.uint32(first).view(np.float32)
     flat = table.flat
     for p in range(SIZE):
         node = np.int64(single(cloud[LADDER + p]).view(np.uint32))

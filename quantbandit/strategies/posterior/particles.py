@@ -22,7 +22,7 @@ from quantbandit.strategies.posterior.prior import Prior
 from quantbandit.strategies.posterior.ruler import Ruler
 from quantbandit.strategies.posterior.sampler import FEW, innovations, redraw
 
-_CURRENT, _REWEIGHTED, _STALE = 0, 1, 2
+_CURRENT, _REWEIGHTED, _STALE, _USELESS = range(4)  # an arm's particles
 _TOO_FEW = 56
 _LEAST_CHANGE = 1 / 32  # of an arm's weight between redraws, which bounds their cost for each reward
 
@@ -54,13 +54,13 @@ class Posterior:
         history.add(arm, reward)
         self.changes[arm] += 1
         if history.weight[arm] <= FEW or self.prior.unit == 0:
-            self.mark(arm, _STALE)
-        elif self.states[arm] != _STALE:
+            self.mark(arm, _USELESS)
+        elif self.states[arm] < _STALE:
             observe(self.clouds[arm], self.family.table, reward / self.prior.unit - self.origins[arm], 1.0)
             self.mark(arm, _REWEIGHTED)
 
     def fade(self, factor: float) -> None:
-        """Raise each likelihood to the power `factor`. An arm keeps one reward's worth, as a flat prior needs."""
+        """Raise each likelihood to the power `factor`. A flat prior needs one reward's worth kept."""
         weight, faded = self.history.weight, self.history.faded
         for arm in range(len(weight)):
             if weight[arm] > 1:
@@ -88,7 +88,7 @@ class Posterior:
         """Bring the particles up to date. The arms that changed are that many at the front of `queue`."""
         prior, history = self.prior, self.history
         if self.measuring and self.ruler.unit > 0 and history.count >= 2 * self.measured:
-            self.measured = history.count
+            self.measured, self.measuring = history.count, self.ruler.count < 30
             prior.unit, prior.floor = self.ruler.unit, self.ruler.floor()
             for arm in range(len(prior.centre)):
                 prior.centre[arm, 0] = self.ruler.log_scale()
@@ -99,7 +99,7 @@ class Posterior:
         for place in range(changed):
             arm = self.queue[place]
             cloud = self.clouds[arm]
-            if self.states[arm] == _STALE or (
+            if self.states[arm] >= _STALE or (
                 normalise(cloud, 1.0) < _TOO_FEW and self.changes[arm] >= _LEAST_CHANGE * history.weight[arm]
             ):
                 rewards, weights = history.recall(arm, prior.unit)
@@ -115,6 +115,7 @@ class Posterior:
                     self.family.lean,
                     self.points,
                     rng.random(),
+                    self.states[arm] == _USELESS,
                 )
                 self.changes[arm] = 0
             self.states[arm] = _CURRENT

@@ -27,7 +27,7 @@ class Ruler:
             self.count += weight
 
     def log_scale(self) -> float:
-        """The log of a typical scale. The mean log gap is 0.06 above it for normal rewards, 0.7 for Cauchy."""
+        """The log of a typical scale. The mean log gap is 0.06 more if rewards are normal, 0.7 if Cauchy."""
         return self.logs / self.count - 0.3
 
     def floor(self) -> float:

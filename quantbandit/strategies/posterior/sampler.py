@@ -58,18 +58,20 @@ def redraw(
     lean: np.ndarray,
     points: np.ndarray,
     draw: float,
+    afresh: bool,
 ) -> float:
     """Replace the particles, given the rewards from last to first, and return their new origin.
 
     The proposal is a Student-t with the moments of the old particles, refitted until enough of the new
-    ones count. With few rewards it starts from the prior instead, with locations around each reward.
+    ones count. `afresh`, or with few rewards, it starts from the prior, with locations around rewards.
     """
     total = 0.0
     for weight in weights:
         total += weight
     middle, root = np.zeros(4), np.zeros((4, 4))
     for attempt in range(_ATTEMPTS):
-        if total <= FEW and attempt == 0:
+        from_prior = attempt == 0 and (afresh or total <= FEW)
+        if from_prior:
             for axis in range(3):
                 middle[axis], root[axis, axis] = centre[axis], spread[axis]
         else:
@@ -77,7 +79,7 @@ def redraw(
         chosen = points[(int(draw * len(points)) + attempt) % len(points)]
         _scatter(cloud, chosen, middle, root, centre, spread)
         _describe(cloud, floor, table, lean)
-        if total <= FEW:
+        if from_prior or total <= FEW:
             origin = rewards[0]
             _surround(cloud, chosen, rewards[:FEW])
         else:
@@ -106,7 +108,7 @@ def _fit(cloud: np.ndarray, middle: np.ndarray, root: np.ndarray) -> None:
             if column < row:
                 root[row, column] = rest / root[column, column]
             else:
-                root[row, row] = np.sqrt(max(rest, 0.01 * whole, 1e-20))
+                root[row, row] = np.sqrt(max(rest, 0.01 * whole, 1e-40))
 
 
 @kernel
@@ -129,7 +131,7 @@ def _scatter(
         for column in range(row + 1):
             own, factor = points[column * SIZE :], single(root[row, column] * (0.9 if column < 3 else 0.8))
             for p in range(SIZE):
-                field[p] += factor * own[p]
+                field[p] = min(max(field[p] + factor * own[p], single(-1e15)), single(1e15))
         if row < 3:
             at, sharpness = single(centre[row]), single(1 / spread[row])
             for p in range(SIZE):
@@ -152,7 +154,7 @@ def _describe(cloud: np.ndarray, floor: float, table: np.ndarray, lean: np.ndarr
         cloud[LOG_SCALE + p] = log(scale)
         cloud[MEAN + p], cloud[LADDER + p] = skew * scale, tail
     for p in range(SIZE):
-        edge = np.uint32(cloud[LADDER + p])
+        edge = min(np.uint32(cloud[LADDER + p]), np.uint32(len(lean) - 2))
         cloud[MEAN + p] *= lean[edge] + (cloud[LADDER + p] - single(edge)) * (lean[edge + 1] - lean[edge])
 
 
