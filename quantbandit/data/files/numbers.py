@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from typing import NamedTuple, NoReturn
 
@@ -80,7 +81,9 @@ def read_numbers(columns: list[Column], where: Where) -> list[np.ndarray]:
 
     A column's decimal mark is the one that its own cells show, or else the one that the other columns show.
     """
-    plain = [_plain(column.cells) for column in columns]
+    cells = [column.cells for column in columns]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:  # Arrow frees the GIL
+        plain = list((pool.map if cells and len(cells[0]) > 100_000 else map)(_plain, cells))
     if all(values is not None for values in plain):
         return plain  # type: ignore[return-value]
     written = {

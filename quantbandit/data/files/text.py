@@ -75,18 +75,23 @@ def _separator(lines: list[str]) -> str | None:
     return best if best and alike[best] >= min(2, len(lines) - 1) else None
 
 
-def _parse(data: bytes, separator: str, width: int) -> tuple[pa.Table, dict[int, list[str]]]:
+def _parse(
+    data: bytes, separator: str, width: int, threads: bool = True
+) -> tuple[pa.Table, dict[int, list[str]]]:
     """Every row as `width` cells of text, and the rows that had to be padded or cut."""
     ragged: dict[int, list[str]] = {}
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        ragged[row.number - 1] = next(csv.reader(io.StringIO(row.text, newline=""), delimiter=separator), [])
+        cells = next(csv.reader(io.StringIO(row.text, newline=""), delimiter=separator), [])
+        ragged[(row.number or 0) - 1] = cells
         return "skip"
 
-    names = list(map(str, range(width)))
+    names, threads = list(map(str, range(width))), threads and len(data) > 1 << 23
     table = pyarrow.csv.read_csv(
         pa.py_buffer(data),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=max(1 << 20, width << 12)),
+        pyarrow.csv.ReadOptions(
+            column_names=names, use_threads=threads, block_size=max(1 << 20, width << 12)
+        ),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
             newlines_in_values=b'"' in data,
@@ -96,6 +101,8 @@ def _parse(data: bytes, separator: str, width: int) -> tuple[pa.Table, dict[int,
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
         POOL,
     )
+    if ragged and threads:  # threads do not number the rows
+        return _parse(data, separator, width, threads=False)
     if ragged:
         padded = [[row[i] if i < len(row) else "" for row in ragged.values()] for i in range(width)]
         rows = np.concatenate([np.delete(np.arange(len(table) + len(ragged)), list(ragged)), list(ragged)])
