@@ -18,7 +18,7 @@ from quantbandit.strategies.posterior.cloud import (
 )
 from quantbandit.strategies.posterior.family import Family
 from quantbandit.strategies.posterior.history import History
-from quantbandit.strategies.posterior.prior import Prior
+from quantbandit.strategies.posterior.prior import Prior, blur
 from quantbandit.strategies.posterior.ruler import Ruler
 from quantbandit.strategies.posterior.sampler import FEW, innovations, redraw
 
@@ -39,7 +39,7 @@ class Posterior:
         self.family, self.prior, self.points = family, prior, innovations()
         self.history, self.ruler = History(arms), Ruler()
         self.clouds = np.zeros((arms, LENGTH), np.float32)
-        self.origins = np.zeros(arms)
+        self.origins, self.counts = np.zeros(arms), np.full(arms, 0)
         self.changes = np.zeros(arms)  # the weight gained or lost since the last redraw
         self.states = np.full(arms, _CURRENT)
         self.queue, self.waiting = np.full(arms, 0), 0  # the arms that are not current
@@ -56,8 +56,10 @@ class Posterior:
         if history.weight[arm] <= FEW or self.prior.unit == 0:
             self.mark(arm, _USELESS)
         elif self.states[arm] < _STALE:
-            observe(self.clouds[arm], self.family.table, reward / self.prior.unit - self.origins[arm], 1.0)
+            value = reward / self.prior.unit - self.origins[arm] + blur(self.prior.floor, self.counts[arm])
+            observe(self.clouds[arm], self.family.table, value, 1.0)
             self.mark(arm, _REWEIGHTED)
+        self.counts[arm] += 1
 
     def fade(self, factor: float) -> None:
         """Raise each likelihood to the power `factor`. A flat prior needs one reward's worth kept."""

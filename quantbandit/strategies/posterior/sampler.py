@@ -25,6 +25,7 @@ from quantbandit.strategies.posterior.cloud import (
     observe,
 )
 from quantbandit.strategies.posterior.lanes import exp, log, single
+from quantbandit.strategies.posterior.prior import blur
 
 FEW = 4  # up to this weight of rewards, the location may have a mode at each
 _ENOUGH, _LEAST, _ATTEMPTS = 80, 24, 8
@@ -87,7 +88,8 @@ def redraw(
         for p in range(SIZE):
             cloud[MEAN + p] += cloud[LOCATION + p]
         for index in range(len(rewards)):
-            observe(cloud, table, rewards[index] - origin, weights[index])
+            value = rewards[index] - origin + blur(floor, len(rewards) - 1 - index)
+            observe(cloud, table, value, weights[index])
         if normalise(cloud, 1.0) >= _ENOUGH / (1 + attempt / 2):
             break
     return origin

@@ -74,9 +74,9 @@ class WarmupFit:
 
 
 def _floor(samples: list[np.ndarray]) -> float:
-    """The least scale: next to none, unless rewards come in steps, as ratings do."""
-    gaps = np.concatenate([np.diff(np.sort(x)) for x in samples])
-    step = gaps[gaps > 0].min() if np.mean(gaps == 0) > 0.5 else 0.0
+    """The least scale: next to none, unless rewards often tie, as ratings do."""
+    gaps = np.concatenate([np.abs(np.diff(x)) for x in samples])
+    step = float(np.quantile(gaps[gaps > 0], 0.25, method="lower")) if np.mean(gaps == 0) > 0.1 else 0.0
     return max(SCALE_PER_STEP * step, LEAST_SCALE)
 
 
