@@ -13,6 +13,7 @@ from quantbandit._progress import log
 from quantbandit.cli import options
 from quantbandit.cli.options import Format
 from quantbandit.cli.output import print_csv, print_json, print_table, records
+from quantbandit.cli.run_options import with_groups
 from quantbandit.errors import QuantbanditError, unknown
 
 if TYPE_CHECKING:
@@ -34,16 +35,14 @@ _COLUMNS = {  # of the table: a title and how a row fills its cell
 _RIVALS = {"symm.": "aic_symmetric", "normal": "aic_normal", "t": "aic_student"}
 
 
+@with_groups
 def fit(
+    *,
     universe: options.Universe = None,
     prices: options.Prices = None,
     start: options.Start = None,
     end: options.End = None,
-    source: options.Source = None,
-    offline: options.Offline = False,
-    allow_missing: options.AllowMissing = False,
-    adjusted: options.Adjusted = None,
-    dayfirst: options.DayFirst = None,
+    reading: dict[str, Any],
     output: options.OutputFormat = Format.table,
     plot: Annotated[
         Path | None, Option(metavar="FILE", help="Draw the fits to a .png, .svg or .pdf file.")
@@ -62,10 +61,7 @@ def fit(
         raise QuantbanditError("--stock chooses the stock to draw, so it needs --plot FILE.")
     from quantbandit.returns import findings, fit_returns, log_returns
 
-    market = options.open_market(
-        universe, prices, start, end,
-        source=source, offline=offline, allow_missing=allow_missing, adjusted=adjusted, dayfirst=dayfirst,
-    )  # fmt: skip
+    market = options.open_market(universe, prices, start, end, **reading)
     fits = fit_returns(market, start, end)
     if plot:
         _draw(fits, log_returns(market, start, end)[_stock_to_draw(fits, stock)], plot)

@@ -1,4 +1,4 @@
-"""Groups of options that `backtest`, `sweep` and `pick` share, each written once as a function."""
+"""Groups of options that commands share, each written once as a function."""
 
 import inspect
 from collections.abc import Callable
@@ -35,7 +35,7 @@ Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output of an
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command the options of each group that it names as a parameter, and pass it their values."""
-    own = inspect.signature(command).parameters
+    own = inspect.signature(command, eval_str=True).parameters
     groups = {name: inspect.signature(_GROUPS[name]).parameters for name in own if name in _GROUPS}
 
     @wraps(command)
