@@ -44,14 +44,16 @@ class Case:
     skew: float | None = None  # one β for all arms, or else U(−0.9, 0.9) by arm
     scale: float = 500.0
     scale_spread: float = 1.0  # an arm's scale is up to this many times larger or smaller
+    mirrored: bool = False  # turn the noise of about half the arms around, to mix their skews
+    bell: bool = False  # normal means, with the same centre and deviation
     unit: float = 1.0
     offset: float = 0.0
     rounds: int = 10_000
     warmup: int = 250
     change: str | None = None  # half-way, the best arm "swap"s with the worst, or the worst "rise"s above it
     half_life: float | None = None  # for the strategy and the baselines alike
-    instances: int = 40
-    seeds: int = 1  # runs of each instance
+    instances: int = 60
+    seeds: int = 2  # runs of each instance
 
     def identity(self) -> str:
         """All that decides an instance's result."""
@@ -61,9 +63,11 @@ class Case:
         """Arguments for `qb.simulate`. Cases that differ only in warm-up or forgetting share their arms."""
         problem = replace(self, warmup=0, half_life=None, seeds=0).identity()
         rng = np.random.default_rng([zlib.crc32(problem.encode()), SETS.index(which), number])
-        means = rng.uniform(0, 2000, self.arms)
+        means = rng.normal(1000, 577, self.arms) if self.bell else rng.uniform(0, 2000, self.arms)
         skews = rng.uniform(-0.9, 0.9, self.arms) if self.skew is None else np.full(self.arms, self.skew)
         scales = self.scale * self.scale_spread ** rng.uniform(-1, 1, self.arms)
+        if self.mirrored:
+            scales *= np.sign(skews)
         later, best, worst = means.copy(), means.argmax(), means.argmin()
         later[[best, worst]] = means[[worst, best]] if self.change == "swap" else means[best] + [0, 500]
         changes = {self.rounds // 2: list(map(self._law, later, skews, scales))} if self.change else None
@@ -93,9 +97,10 @@ def _grid() -> dict[str, Case]:
         "student-3": Case(family="student", tail=3.0),
         "pareto-1.5": Case(family="pareto", tail=1.5),
         "pareto-2.5": Case(family="pareto", tail=2.5),
+        "pareto-1.8-mixed": Case(family="pareto", tail=1.8, mirrored=True),
     }
     most = ("1.1-mixed", "1.5-symmetric", "normal", "pareto-1.5")  # 1,000 arms cost ten times as much
-    sizes = {10: (shapes, 40, 3), 100: (shapes, 30, 1), 1000: (most, 8, 1)}
+    sizes = {10: (shapes, 80, 3), 100: (shapes, 60, 2), 1000: (most, 10, 1)}
     return {
         f"grid/{arms}/{name}": replace(shapes[name], target=1.1, arms=arms, instances=instances, seeds=seeds)
         for arms, (names, instances, seeds) in sizes.items()
@@ -104,18 +109,21 @@ def _grid() -> dict[str, Case]:
 
 
 CASES = {
-    "main": Case(0.5, instances=60, seeds=2),
-    "near/small-unit": Case(0.5, unit=3e-5),
-    "near/offset": Case(0.5, unit=7.0, offset=-1e6),
-    "near/heavier": Case(0.5, arms=80, tail=1.25, scale=400.0, rounds=12_000),
-    "near/lighter": Case(0.5, arms=120, tail=1.35, scale=600.0, rounds=8_000),
+    "main": Case(0.5, instances=200),
+    "near/small-unit": Case(0.5, instances=120, unit=3e-5),
+    "near/offset": Case(0.5, instances=120, unit=7.0, offset=-1e6),
+    "near/heavier": Case(0.5, instances=120, arms=80, tail=1.25, scale=400.0, rounds=12_000),
+    "near/lighter": Case(0.5, instances=120, arms=120, tail=1.35, scale=600.0, rounds=8_000),
     **_grid(),
-    "grid/100/uneven-scales": Case(1.1, tail=1.5, scale_spread=3.0, instances=30),
+    "grid/100/uneven-scales": Case(1.1, tail=1.5, scale_spread=3.0),
+    "other/bell-means": Case(bell=True),
+    "other/bell-means-normal": Case(bell=True, family="normal"),
+    "other/short": Case(rounds=1_000),
     "cold/main": Case(warmup=0),
     "cold/10/normal": Case(arms=10, family="normal", warmup=0, seeds=3),
-    "cold/100/pareto-1.5": Case(family="pareto", tail=1.5, warmup=0, instances=30),
+    "cold/100/pareto-1.5": Case(family="pareto", tail=1.5, warmup=0),
     **{
-        f"change/{change}{suffix}": Case(arms=10, tail=1.7, change=change, half_life=half_life, seeds=2)
+        f"change/{change}{suffix}": Case(arms=10, tail=1.7, change=change, half_life=half_life)
         for change in ("swap", "rise")
         for suffix, half_life in (("", None), ("/forgetting", 500.0))
     },

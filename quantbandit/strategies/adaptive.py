@@ -10,7 +10,7 @@ from quantbandit.strategies.learner import Learner
 from quantbandit.strategies.posterior.hierarchy import Hierarchy
 from quantbandit.strategies.scaled import Z90
 
-_REACH, _CROWDING = 1.2, 0.25
+_REACH, _MANY_RIVALS = 1.15, 5.5
 _LEAST_HORIZON, _HORIZON_PER_ROUND, _HORIZON_IN_HALF_LIVES = 3000.0, 0.4, 4.0
 _SLOW_WEIGHT = 0.7
 _TRIALS = 6.0
@@ -70,7 +70,7 @@ class Adaptive(Learner):
             best = max(best, float(means[arm]))
         for arm in tried:
             rivals += math.exp((means[arm] - best) / self.hierarchy.scale)
-        self.reach = _REACH * math.exp(-_CROWDING * math.log(rivals))
+        self.reach = _REACH / math.sqrt(1 + rivals / _MANY_RIVALS)
         ahead = _LEAST_HORIZON + _HORIZON_PER_ROUND * self.rounds
         self.horizon = ahead / (1 + ahead * self.pace / _HORIZON_IN_HALF_LIVES)
         self.rescore_at = self.age * (1 + _RESCORE)

@@ -80,6 +80,7 @@ def test_a_wild_first_reward_is_got_over(cls, rows, first):
 @pytest.mark.parametrize("warmup", [250, 0])
 def test_ratings_with_ties_and_no_spread(cls, warmup):
     shares = [[0, 0, 1, 0, 0], [0, 0, 0, 1, 0], [0.1, 0.1, 0.2, 0.4, 0.2], [0.02, 0.03, 0.05, 0.2, 0.7]]
+    shares.append([0.7, 0, 0, 0, 0.3])
     films = [stats.rv_discrete(values=(range(1, 6), one)) for one in shares]
     picks = qb.simulate(films, cls, rounds=600, seeds=6, warmup=warmup).picks()
     assert (picks[300:] == 3).mean().min() > 0.6

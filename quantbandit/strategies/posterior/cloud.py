@@ -26,7 +26,8 @@ SIZE, _GROUP = 256, 16
     LADDER,  # running sums of the weights: down each of 16 columns, and then across their totals
     _ACROSS,
 ) = range(0, 13 * SIZE, SIZE)
-LENGTH = _ACROSS + _GROUP
+BLUR = _ACROSS + _GROUP  # one number, the scale of the noise in `ties`
+LENGTH = BLUR + _GROUP
 
 _TWO = int(single(2).view(np.int32))
 _CELLS_PER_BIT, _LAST_CELL = PER_OCTAVE / 2**23, len(NODES) - 2
@@ -73,7 +74,7 @@ def normalise(cloud: np.ndarray, power: float) -> float:
         cloud[_ACROSS + column] = total
         total += cloud[_ACROSS - _GROUP + column]
     inverse = single(1) / total
-    for p in range(WEIGHT, LENGTH):
+    for p in range(WEIGHT, BLUR):
         cloud[p] *= inverse
     return 1 / average(cloud, WEIGHT)
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from quantbandit._jit import compiled, kernel
 from quantbandit.strategies.posterior.cloud import (
+    BLUR,
     LENGTH,
     LIKELIHOOD,
     MEAN,
@@ -18,9 +19,10 @@ from quantbandit.strategies.posterior.cloud import (
 )
 from quantbandit.strategies.posterior.family import Family
 from quantbandit.strategies.posterior.history import History
-from quantbandit.strategies.posterior.prior import Prior, blur
+from quantbandit.strategies.posterior.prior import Prior
 from quantbandit.strategies.posterior.ruler import Ruler
 from quantbandit.strategies.posterior.sampler import FEW, innovations, redraw
+from quantbandit.strategies.posterior.ties import blur
 
 _CURRENT, _REWEIGHTED, _STALE, _USELESS = range(4)  # an arm's particles
 _TOO_FEW = 56
@@ -56,8 +58,9 @@ class Posterior:
         if history.weight[arm] <= FEW or self.prior.unit == 0:
             self.mark(arm, _USELESS)
         elif self.states[arm] < _STALE:
-            value = reward / self.prior.unit - self.origins[arm] + blur(self.prior.floor, self.counts[arm])
-            observe(self.clouds[arm], self.family.table, value, 1.0)
+            cloud = self.clouds[arm]
+            value = reward / self.prior.unit - self.origins[arm] + blur(cloud[BLUR], self.counts[arm])
+            observe(cloud, self.family.table, value, 1.0)
             self.mark(arm, _REWEIGHTED)
         self.counts[arm] += 1
 

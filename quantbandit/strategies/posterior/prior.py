@@ -1,26 +1,14 @@
 """`Prior`: what is believed of each arm before its rewards."""
 
-from statistics import NormalDist
-
 import numpy as np
 from numpy.typing import ArrayLike
 
-from quantbandit._jit import compiled, kernel
+from quantbandit._jit import compiled
 from quantbandit.strategies.posterior.family import MAX_ALPHA, MIN_ALPHA
 
-VAGUE_CENTRE, VAGUE_SPREAD = (0.0, 0.5, 0.0), (1.0, 1.2, 1.2)
+VAGUE_CENTRE, VAGUE_SPREAD = (0.0, 0.5, 0.0), (0.7, 0.9, 1.2)
 LEAST_SCALE = 2.0**-20
 SCALE_PER_STEP = 0.35  # that of a fair coin which pays 0 or one step
-
-# Normal quantiles in opposite pairs, ordered so that any run of them is evenly spread.
-_QUANTILES = [NormalDist(0, 2**0.5).inv_cdf(0.5 + ((7 * pair + 3) % 16 + 0.5) / 32) for pair in range(16)]
-_NOISE = np.outer(_QUANTILES, [1, -1]).ravel()
-
-
-@kernel
-def blur(floor: float, number: int) -> float:
-    """What is added to an arm's reward of this number, in the prior's unit."""
-    return floor * _NOISE[number % len(_NOISE)]
 
 
 @compiled
@@ -31,9 +19,7 @@ class Prior:
 
     They are independent, with `centre` and `spread`, both arms x 3. The heavy tails let rewards overrule
     a wrong centre. `unit` is in the rewards' unit, and 0 while nothing is known of their size.
-
-    Ties would drive σ to 0 and α to 1. So rewards are blurred by normal noise of scale `floor`, which is
-    next to nothing unless they come in steps.
+    `floor` is next to nothing, unless rewards come in steps.
     """
 
     def __init__(

@@ -7,6 +7,7 @@ import numpy as np
 from quantbandit._jit import kernel
 from quantbandit.strategies.posterior.cloud import (
     BASE,
+    BLUR,
     INVERSE,
     LADDER,
     LIKELIHOOD,
@@ -25,7 +26,7 @@ from quantbandit.strategies.posterior.cloud import (
     observe,
 )
 from quantbandit.strategies.posterior.lanes import exp, log, single
-from quantbandit.strategies.posterior.prior import blur
+from quantbandit.strategies.posterior.ties import blur, blur_scale
 
 FEW = 4  # up to this weight of rewards, the location may have a mode at each
 _ENOUGH, _LEAST, _ATTEMPTS = 80, 24, 8
@@ -69,6 +70,7 @@ def redraw(
     total = 0.0
     for weight in weights:
         total += weight
+    cloud[BLUR] = min(blur_scale(rewards, floor), 1e15)
     middle, root = np.zeros(4), np.zeros((4, 4))
     for attempt in range(_ATTEMPTS):
         from_prior = attempt == 0 and (afresh or total <= FEW)
@@ -88,7 +90,7 @@ def redraw(
         for p in range(SIZE):
             cloud[MEAN + p] += cloud[LOCATION + p]
         for index in range(len(rewards)):
-            value = rewards[index] - origin + blur(floor, len(rewards) - 1 - index)
+            value = rewards[index] - origin + blur(cloud[BLUR], len(rewards) - 1 - index)
             observe(cloud, table, value, weights[index])
         if normalise(cloud, 1.0) >= _ENOUGH / (1 + attempt / 2):
             break

@@ -8,6 +8,7 @@ from quantbandit.strategies.posterior.family import Family
 from quantbandit.strategies.posterior.pooling import pool
 from quantbandit.strategies.posterior.prior import LEAST_SCALE, SCALE_PER_STEP, VAGUE_SPREAD, Prior
 from quantbandit.strategies.posterior.sampler import innovations, redraw
+from quantbandit.strategies.posterior.ties import OFTEN
 
 DRIFT = (0.15, 0.1, 0.05)  # how far each coordinate may have moved since the warm-up
 _LEAST_REWARDS, _PASSES = 8, 3
@@ -76,7 +77,7 @@ class WarmupFit:
 def _floor(samples: list[np.ndarray]) -> float:
     """The least scale: next to none, unless rewards often tie, as ratings do."""
     gaps = np.concatenate([np.abs(np.diff(x)) for x in samples])
-    step = float(np.quantile(gaps[gaps > 0], 0.25, method="lower")) if np.mean(gaps == 0) > 0.1 else 0.0
+    step = float(np.quantile(gaps[gaps > 0], 0.25, method="lower")) if np.mean(gaps == 0) > OFTEN else 0.0
     return max(SCALE_PER_STEP * step, LEAST_SCALE)
 
 
