@@ -29,7 +29,7 @@ from quantbandit.strategies import make_strategy
 
 # Each baseline's parameter, its first grid, and the bounds to which that may grow.
 # At the lower bound a baseline is as good as greedy.
-BASELINES = {
+BASELINES: dict[str, tuple[str, list[float], float, float]] = {
     "epsilon-greedy": ("epsilon", [2**-8, 2**-6, 2**-4, 2**-2], 2**-14, 1),
     "ucb1": ("exploration", [2**-3, 2**-2, 2**-1, 1], 2**-8, 64),
     "gaussian-ts": ("exploration", [2**-2, 2**-1, 1, 2], 2**-8, 64),
@@ -81,9 +81,9 @@ def tuned_baselines(case: Case, which: str) -> dict[str, np.ndarray]:
         return cached_regrets(case, which, spec.format(value))[:, 0].sum()
 
     tuned = {}
-    for name, (parameter, *grid) in BASELINES.items():
+    for name, (parameter, grid, lowest, highest) in BASELINES.items():
         spec = f"{name}:{parameter}={{:.3g}}"
-        best = spec.format(tune(partial(total, spec), *grid))
+        best = spec.format(tune(partial(total, spec), grid, lowest, highest))
         tuned[best] = cached_regrets(case, which, best)
     return dict(sorted(tuned.items(), key=lambda item: item[1][:, 0].sum()))
 
@@ -142,7 +142,8 @@ def _instance(case: Case, which: str, number: int) -> dict[str, Any]:
 @cache
 def _baseline_source() -> str:
     classes = [cls for name in BASELINES for cls in type(make_strategy(name)).__mro__[:-2]]
-    return "".join(map(inspect.getsource, [*map(inspect.getmodule, classes), Case, Law, regrets]))
+    sources: list[Any] = [*map(inspect.getmodule, classes), Case, Law, regrets]
+    return "".join(map(inspect.getsource, sources))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """`Posterior`: every arm's posterior over scale, tail, skew and mean."""
 
 import math
-from copy import deepcopy
+from copy import copy, deepcopy
 
 import numpy as np
 
@@ -47,6 +47,12 @@ class Posterior:
         self.queue, self.waiting = np.full(arms, 0), 0  # the arms that are not current
         self.measuring = prior.unit == 0
         self.measured = 0  # the rewards there were when the prior last took its scale from them
+
+    def __deepcopy__(self, memo: dict[int, object]) -> "Posterior":
+        memo[id(self.points)] = self.points  # a copy would be writeable, and the kernels compiled again
+        twin = copy(self)
+        vars(twin).update(deepcopy(vars(self), memo))
+        return twin
 
     def learn(self, arm: int, reward: float) -> None:
         """Take in a reward."""
@@ -137,7 +143,7 @@ class Posterior:
             return np.array([self.history.last(arm)]), np.ones(1)
         settled = self
         if self.states[arm] != _CURRENT:
-            settled = deepcopy(self, {id(self.points): self.points})
+            settled = deepcopy(self)
             settled.refresh(np.random.default_rng(0))
         cloud = settled.clouds[arm].astype(float)
         means, weights = cloud[MEAN : MEAN + SIZE], cloud[WEIGHT : WEIGHT + SIZE]

@@ -32,11 +32,8 @@ def pool(
         shift = stretch = 0.0
         for _ in range(_STEPS):
             shift_slope, shift_curve, shift_squares = -(moved[axis, 0] + shift) / _DOUBT**2, 0.0, 0.0
-            stretch_slope, stretch_curve = (
-                -(moved[axis, 1] + stretch + likeness) / _DOUBT**2,
-                1 + 1 / _DOUBT**2,
-            )
-            factor = np.exp(stretch)
+            stretch_slope = -(moved[axis, 1] + stretch + likeness) / _DOUBT**2
+            stretch_curve, factor = 1 + 1 / _DOUBT**2, np.exp(stretch)
             for arm in arms:
                 by_shift, curve, by_stretch = _slopes(
                     clouds[arm], axis, centre[arm, axis], spread[arm, axis], shift, factor

@@ -101,7 +101,7 @@ def redraw(
 def _fit(cloud: np.ndarray, middle: np.ndarray, root: np.ndarray) -> None:
     """The particles' mean and the Cholesky root of their covariance, flattening weights too uneven for it."""
     power = 1.0
-    while normalise(cloud, power) < _LEAST:
+    while normalise(cloud, power) < _LEAST and power > 1e-30:
         power /= 2
     for row in range(4):
         middle[row] = average(cloud, row * SIZE)

@@ -40,18 +40,11 @@ class WarmupFit:
         self.shared = shared = Prior(len(self.arms), unit, floor=_floor(self.samples))
         self.origins = [_seed(cloud, x, shared) for cloud, x in zip(self.clouds, self.samples, strict=True)]
         rng, moved = np.random.default_rng(0), np.zeros((3, 2))
+        every_arm, every_axis = np.arange(len(self.arms)), np.ones(3, bool)
         model = shared.floor, family.table, family.lean, innovations()
         for done in range(_PASSES):
             if done:
-                pool(
-                    self.clouds,
-                    np.arange(len(self.arms)),
-                    shared.centre,
-                    shared.spread,
-                    moved,
-                    np.ones(3, bool),
-                    likeness,
-                )
+                pool(self.clouds, every_arm, shared.centre, shared.spread, moved, every_axis, likeness)
             for at, x in enumerate(self.samples):
                 given = x, np.ones(len(x)), shared.centre[at], shared.spread[at]
                 cloud, origin = self.clouds[at], self.origins[at]
