@@ -39,7 +39,7 @@ _LAWS = "laws = [qb.Stable(1.6, 0.4, 1, arm / {0}) for arm in range({0})]"
 _CALLS = {
     "`load`, 100 cached stocks": ("", 'qb.load("sz100")'),
     "`read_prices`, 60 rows": ("", 'qb.read_prices("{data}/vendor-files/baostock_qfq.csv")'),
-    "`read_prices`, 1.1 million rows": ("", _LARGE),
+    "`read_prices`, 1.1 million rows, after imports": ("qb.read_prices", _LARGE),
     "`pandas.read_csv` of the same": ("import pandas", 'pandas.read_csv("{data}/sz1000.csv.gz")'),
     "`backtest`, 100 stocks": (_SMALL, "qb.backtest(m).summary()"),
     "`backtest`, 1,000 stocks": (_LARGE, "qb.backtest(m).summary()"),
@@ -120,7 +120,7 @@ def calls(folder: Path, data: Path) -> Iterator[tuple[str, float, float, float]]
 
 def sweeps(folder: Path, data: Path) -> Iterator[tuple[int, int, Usage]]:
     """Cells, workers and usage: a long sweep on one and on two workers, and a tenth of it."""
-    for days, workers in ((30, 1), (30, 2), (3, 2)):
+    for days, workers in ((60, 1), (60, 2), (6, 2)):
         lives = ",".join(str(20 * (day + 1)) for day in range(days))
         text = f"sweep --universe sz100 --strategy asymmetric-ts --workers {workers} --cells {{fresh}}"
         text += f" --grid half_life={lives} --grid rebalance=1,2,3,5"
