@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 import timeit
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,7 @@ def quantbandit(folder: Path) -> Callable[[], Any]:
 def quantstats(folder: Path) -> Callable[[], Any]:
     import quantstats as qs
 
+    warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)  # missing fonts
     returns = pd.read_csv(folder / "returns.csv", index_col=0, parse_dates=True)
     return lambda: qs.reports.html(

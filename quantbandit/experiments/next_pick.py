@@ -48,7 +48,8 @@ class Pick:
         styles = {"chance": ".1%", "mean": "+.2%", "low": "+.2%", "high": "+.2%"}
         shown = {key: [figure(value, style) for value in self.leaders[key]] for key, style in styles.items()}
         leaders = pd.DataFrame(shown, self.leaders.index.rename(None)).to_string()
-        orders = self.orders.to_string(index=False) if len(self.orders) else "No order is needed."
+        orders = self.orders.to_string(index=False, float_format="{:,.2f}".format)
+        orders = orders if len(self.orders) else "No order is needed."
         return "\n\n".join([self.title, self.headline, leaders, orders, self.verdict, "\n".join(self.notes)])
 
     @property
