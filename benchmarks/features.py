@@ -120,7 +120,7 @@ def calls(folder: Path, data: Path) -> Iterator[tuple[str, float, float, float]]
 
 def sweeps(folder: Path, data: Path) -> Iterator[tuple[int, int, Usage]]:
     """Cells, workers and usage: a long sweep on one and on two workers, and a tenth of it."""
-    for days, workers in ((60, 1), (60, 2), (6, 2)):
+    for days, workers in ((70, 1), (70, 2), (7, 2)):
         lives = ",".join(str(20 * (day + 1)) for day in range(days))
         text = f"sweep --universe sz100 --strategy asymmetric-ts --workers {workers} --cells {{fresh}}"
         text += f" --grid half_life={lives} --grid rebalance=1,2,3,5"

@@ -3,6 +3,8 @@
 Command modules import the library inside their functions, so that `--help` loads neither pandas nor numba.
 """
 
+import atexit
+import gc
 import os
 import sys
 from typing import Annotated
@@ -44,6 +46,9 @@ def _root(
 
 def main(arguments: list[str] | None = None) -> None:
     """Run the command. Bad input and failed reads or writes end in one message and exit status 1."""
+    if arguments is None:  # a process of its own: spare it walks through the libraries' million objects
+        gc.set_threshold(50_000)
+        atexit.register(gc.freeze)
     words = _spread_prices(sys.argv[1:] if arguments is None else arguments)
     try:
         with messages():

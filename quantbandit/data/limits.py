@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ _ROUNDING_MARGIN = 0.0025
 _NOISE = 1e-4  # yuan: what a price stored as a 32-bit float can be off by
 
 
+@lru_cache(maxsize=2**14)
 def board_of(code: str) -> str | None:
     """The board of an A-share ("main", "chinext", "star" or "beijing"); None for any other code."""
     return next((name for name, board in _BOARDS.items() if re.fullmatch(board.codes, code)), None)

@@ -6,7 +6,7 @@ import hashlib
 import re
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,12 @@ _STOCK_TYPES = {"name": str, "adjusted": bool, "dividends": bool, "listed": "M8[
 
 def as_day(value: Day, what: str = "date") -> pd.Timestamp:
     """A whole date given as an argument, year first, as a naive midnight."""
-    return as_days(pd.Index([value], tupleize_cols=False), what)[0]
+    return _day(str(value), what)
+
+
+@lru_cache(maxsize=256)
+def _day(text: str, what: str) -> pd.Timestamp:
+    return as_days(pd.Index([text]), what)[0]
 
 
 def as_days(labels: pd.Index, what: str = "date") -> pd.DatetimeIndex:
@@ -219,11 +224,13 @@ class Market:
         """Whether each stock is listed and in the universe on each of `days`, by default the market's."""
         days = self.days if days is None else days
         when = days.to_numpy()[:, None]
-        inside = np.tile(~self.codes.isin(self.spells["code"]), (len(days), 1))
-        stays = ~(when < self.spells["entered"].to_numpy()) & ~(when > self.spells["left"].to_numpy())
-        for column, stay in zip(self.codes.get_indexer(self.spells["code"]), stays.T, strict=True):
-            inside[:, column] |= stay
-        inside &= ~(when < self.stocks["listed"].to_numpy()) & ~(when >= self.stocks["delisted"].to_numpy())
+        inside = ~(when < self.stocks["listed"].to_numpy()) & ~(when >= self.stocks["delisted"].to_numpy())
+        if len(self.spells):
+            staying = np.tile(~self.codes.isin(self.spells["code"]), (len(days), 1))
+            stays = ~(when < self.spells["entered"].to_numpy()) & ~(when > self.spells["left"].to_numpy())
+            for column, stay in zip(self.codes.get_indexer(self.spells["code"]), stays.T, strict=True):
+                staying[:, column] |= stay
+            inside &= staying
         return pd.DataFrame(inside, days, self.codes)
 
     def window(self, start: Day | None = None, end: Day | None = None) -> slice:

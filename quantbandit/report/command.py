@@ -3,11 +3,13 @@
 import shlex
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from quantbandit._version import __version__
 from quantbandit.data import Market
 from quantbandit.data.demo import simulate_market
+from quantbandit.data.market import Day
 from quantbandit.engine import Rules, Run, Settings, replay
 from quantbandit.engine.loop import runs_compiled
 from quantbandit.strategies import Strategy, built_in
@@ -62,11 +64,16 @@ def own_code(run: Run, strategies: Mapping[str, Strategy]) -> list[str]:
     ]
 
 
+@lru_cache(maxsize=8)
+def _demo_digest(last: Day) -> str:
+    return simulate_market().until(last).digest
+
+
 def _data(market: Market, settings: Settings) -> tuple[list[str], str]:
     """The options that name the prices, if any do, and a caution about them."""
     about = market.about
     if about.simulated:
-        is_demo = market.digest == simulate_market().until(market.days[-1]).digest
+        is_demo = market.digest == _demo_digest(market.days[-1])
         return (["--universe", "demo"] if is_demo else []), ""
     same = "It repeats the run if the prices have the same hash."
     if about.name == about.source and Path(about.name).suffix[1:].isalnum():

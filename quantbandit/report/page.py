@@ -2,11 +2,12 @@
 
 import re
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from itertools import count
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup
 from matplotlib import style as matplotlib_style
 
@@ -57,15 +58,7 @@ def render(study: Study, repeat: Repeat) -> str:
         drawn["luck"] = charts("luck")
         renamed = sheets.renamed(study)
 
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["minus"] = lambda text: re.sub(r"(?<![^ (])-(?=\d)", "−", text)
-    return environment.get_template("page.html").render(
+    return _template().render(
         study=study,
         market=market,
         title=table.title(run),
@@ -82,6 +75,19 @@ def render(study: Study, repeat: Repeat) -> str:
         repeat=repeat,
         version=__version__,
     )
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["minus"] = lambda text: re.sub(r"(?<![^ (])-(?=\d)", "−", text)
+    return environment.get_template("page.html")
 
 
 def _ranking(study: Study) -> str:
