@@ -4,7 +4,7 @@ import pickle
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -100,6 +100,7 @@ def test_plain_python_keeps_step_with_compiled_code(cls):
     assert np.array_equal(*result.run.picks.values())
 
 
+@example([(0, 0.0, False), (1, 3e-42, False), (0, 266_611.0, False)], 0, None)
 @given(
     st.lists(st.tuples(st.integers(0, 2), st.floats(-1e9, 1e9, width=32), st.booleans()), max_size=70),
     st.sampled_from([0, 10]),

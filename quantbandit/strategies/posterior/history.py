@@ -60,7 +60,7 @@ def _recall(
         count, at, left = count + 1, int(entries[at, _PREVIOUS]), left - weight
     rewards, weights, at = np.empty(count), np.empty(count), latest
     for index in range(count):
-        rewards[index] = entries[at, _REWARD] / unit
+        rewards[index] = min(max(entries[at, _REWARD] / unit, -1e15), 1e15)  # squares fit 32 bits
         weights[index] = np.exp(faded - entries[at, _FADED]) if faded else 1.0
         at = int(entries[at, _PREVIOUS])
     return rewards, weights

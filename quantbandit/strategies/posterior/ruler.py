@@ -22,8 +22,9 @@ class Ruler:
             if self.unit == 0:
                 self.unit = gap
             weight = 1.0 if same_arm else 0.05
-            self.least = min(self.least, gap / self.unit)
-            self.logs += weight * math.log(gap / self.unit)
+            size = min(max(gap / self.unit, 1e-15), 1e15)  # a scale must fit the particles' 32-bit floats
+            self.least = min(self.least, size)
+            self.logs += weight * math.log(size)
             self.count += weight
 
     def log_scale(self) -> float:
