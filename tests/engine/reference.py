@@ -90,7 +90,7 @@ class Reference:
             for code in [code for code in held if code not in wanted]:
                 if price := self.fill_price(code, day, "sell", rules):
                     value = held.pop(code)[0] * price
-                    cash += value - charge(code, day, value, "sell")
+                    cash += max(value - charge(code, day, value, "sell"), 0)
             places = hold - len(held)
             budget = cash / places if places else 0
             for code in [code for code in wanted if code not in held][:places]:
@@ -113,6 +113,6 @@ def assert_agrees(result, name=None):
     for seed, picks in result.picks(name).items():
         rules = settings.rules
         curve, holdings = reference.run(picks, rules.name, settings.hold, settings.capital, rules.recovery)
-        np.testing.assert_allclose(result.equity(name)[seed], curve, rtol=1e-9)
+        np.testing.assert_allclose(result.equity(name)[seed], curve, rtol=1e-9, atol=1e-9)  # atol: after ruin
         ours = [{held} if isinstance(held, str) else set(held or ()) for held in result.holdings(name)[seed]]
         assert ours == holdings
