@@ -52,9 +52,9 @@ def solve(target: float, y: float, alpha: float, eta: float) -> tuple[float, flo
         if abs(step) < 1e-6:
             break
         low, high = (low, y) if miss > 0 else (y, high)
-        y -= min(max(step, -8.0), 8.0)
-        if not low < y < high:
-            y = (low + high) / 2
+        step = min(max(step, -8.0), 8.0)
+        # Newton's steps can swing from one end of the bracket to the other without closing it.
+        y = y - step if low < y - step < high and abs(step) < (high - low) / 2 else (low + high) / 2
     return y, math.log(math.pi * slope)
 
 

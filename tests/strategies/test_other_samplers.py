@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from scipy import special, stats
 
@@ -101,6 +101,7 @@ def test_integrating_out_the_auxiliary_variable_gives_the_stable_density(alpha, 
         assert density == pytest.approx(law.pdf(x), rel=1e-4)
 
 
+@example(1.453125, 0.953125, 0.0, 2.0)
 @given(st.floats(1.05, 1.9999), st.floats(-0.9999, 0.9999), st.floats(-0.499, 0.499), st.floats(-30, 30))
 def test_solve_inverts_equation_7(alpha, skew, y, start):
     eta, angle = skew * (2 - alpha) * np.pi / 2, np.pi * y
