@@ -1,95 +1,99 @@
-"""A standard law's log-density and log-tail as piecewise polynomials, each made when it is first needed.
+"""A standard law's log-density or log-tail as piecewise polynomials.
 
-The bits of |z| + 2 name a cell, four to an octave, so finding one takes no logarithm. A cell whose
-polynomial has not converged is halved; one that never converges, at the edge of a support, is integrated.
+The bits of max(|z|, 1 + |z|/2) name a cell, four to an octave, so finding one takes no logarithm. The
+usual cells come at once from Fourier inversion; any other is made from Zolotarev's integral when first
+needed. One that has not converged is halved; one that never does, at the edge of a support, is integrated.
 """
 
 from __future__ import annotations
 
 import math
 import threading
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import numpy as np
 from numpy.polynomial import chebyshev
 
 from quantbandit._jit import kernel
+from quantbandit.stable.contour import Contour
 from quantbandit.stable.quadrature import integrate
 
 DENSITY, TAIL = 0, 1  # TAIL is P(Z > z) from z = 0 up, and P(Z ≤ z) below
 
-_TERMS = 10
+_TERMS = 12
 _TOLERANCE = 5e-9  # for the last two Chebyshev coefficients
 _NARROWEST = 2.0**-16  # of a cell that may still be halved, as a share of |z| + 2
 _BLOCK = 1 << 15
-_UNBUILT, _INTEGRATE = 0, -1  # any other link is a row of coefficients, or minus the first of two halves
+_UNBUILT, _INTEGRATE = 0, -1  # any other link is 1 + a row of coefficients, or minus the first of two halves
 
 _PLACE_BITS = 50  # the low bits of a float, which give its place within a cell
-_FIRST_CELL, _END_CELL = (np.array([2.0, np.inf]).view(np.int64) >> _PLACE_BITS).tolist()
-_EDGES = np.nan_to_num((np.arange(_FIRST_CELL, _END_CELL + 1) << _PLACE_BITS).view(float) - 2)
+_FIRST_CELL, _END_CELL = (np.array([1.0, np.inf]).view(np.int64) >> _PLACE_BITS).tolist()
+_EDGES = np.nan_to_num((np.arange(_FIRST_CELL, _END_CELL + 1) << _PLACE_BITS).view(float))
+_EDGES[:4] = 2 * _EDGES[:4] - 2
 # A slot's ends in z, the one nearer 0 first. Even roots are right of 0 and odd ones left.
 _ROOTS = np.column_stack([_EDGES[:-1], _EDGES[1:], -_EDGES[:-1], -_EDGES[1:]]).reshape(-1, 2)
 
 _NODES = -np.cos(np.linspace(0, np.pi, _TERMS))
 _BASIS = chebyshev.chebvander(_NODES, _TERMS - 1)
-_TO_CHEBYSHEV, _TO_POWERS = np.linalg.inv(_BASIS).T, np.linalg.solve(np.vander(_NODES), _BASIS).T
+# From values at the nodes to a polynomial's coefficients, and then to its last two in Chebyshev's basis.
+_TRANSFORM = np.vstack([np.linalg.inv(np.vander(_NODES)), np.linalg.inv(_BASIS)[-2:]]).T.copy()
+
+_LEAST_ALPHA, _OCTAVES = 0.9, 11  # what Fourier inversion is asked for
+_THINNEST = 4e-3  # the least value that it is trusted with, as a share of a heavy tail's power of 1 + |z|
+_LOG_EDGES = np.log1p(_EDGES[: 4 * _OCTAVES + 5])
 
 
 class Interpolant:
-    """The pieces built so far for one (α, β). Threads may share it."""
+    """The pieces built so far for one (α, β) and kind, DENSITY or TAIL. Threads may share it."""
 
-    def __init__(self, alpha: float, beta: float) -> None:
-        self._alpha, self._beta = alpha, beta
+    def __init__(self, alpha: float, beta: float, kind: int) -> None:
+        self._alpha, self._beta, self._kind = alpha, beta, kind
         self._ends = _ROOTS
         self._links = np.zeros(len(_ROOTS), dtype=np.int32)
-        self._coefficients = np.zeros((2, 1, _TERMS))
+        self._coefficients = np.empty((0, _TERMS))
         self._lock = threading.Lock()
+        if alpha >= _LEAST_ALPHA:
+            contour = _contour(kind)
+            values = contour.invert(contour.characteristic(alpha, beta, _OCTAVES)[:2])
+            self._coefficients, links = _polynomials(_trusted_logs(values, alpha, kind == DENSITY), 0)
+            self._links[: len(links)] = links
 
-    def __call__(self, kind: int, x: np.ndarray, loc: float, scale: float) -> np.ndarray:
-        """The log of the DENSITY or the TAIL of scale·Z + loc, at each of a flat array of floats."""
+    def __call__(self, x: np.ndarray, loc: float = 0.0, scale: float = 1.0) -> np.ndarray:
+        """The log of the density or tail of scale·Z + loc, at each of a flat array of floats."""
         out = np.empty(len(x))
         with self._lock:
             for first in range(0, len(x), _BLOCK):
-                self._fill(kind, x[first : first + _BLOCK], loc, scale, out[first : first + _BLOCK])
+                self._fill(x[first : first + _BLOCK], loc, scale, out[first : first + _BLOCK])
         return out
 
-    def _fill(self, kind: int, x: np.ndarray, loc: float, scale: float, out: np.ndarray) -> None:
-        offset = -math.log(scale) if kind == DENSITY else 0.0
-        waiting = _interpolate(x, loc, scale, offset, self._links, self._coefficients[kind], out)
+    def _fill(self, x: np.ndarray, loc: float, scale: float, out: np.ndarray) -> None:
+        offset = -math.log(scale) if self._kind == DENSITY else 0.0
+        waiting = _interpolate(x, loc, scale, offset, self._links, self._coefficients, out)
         if not len(waiting):
             return
         slots = out[waiting].astype(int)
         if (direct := self._links[slots] == _INTEGRATE).any():
             rows = waiting[direct][np.argsort(x[waiting[direct]])]
-            out[rows] = self._exact((x[rows] - loc) / scale, x[rows] >= loc)[kind] + offset
+            out[rows] = self._exact((x[rows] - loc) / scale, x[rows] >= loc) + offset
             waiting, slots = waiting[~direct], slots[~direct]
         if len(waiting):
             self._build(np.flatnonzero(np.bincount(slots)))
             rest = np.empty(len(waiting))
-            self._fill(kind, x[waiting], loc, scale, rest)
+            self._fill(x[waiting], loc, scale, rest)
             out[waiting] = rest
 
     def _exact(self, z: np.ndarray, right: np.ndarray) -> np.ndarray:
-        density, below, above = integrate(self._alpha, self._beta, z.ravel()).reshape(3, *z.shape)
-        return np.array([density, np.where(right, above, below)])
+        rows = integrate(self._alpha, self._beta, z.ravel()).reshape(3, *z.shape)
+        return rows[0] if self._kind == DENSITY else np.where(right, rows[2], rows[1])
 
     def _build(self, slots: np.ndarray) -> None:
         """Give each slot a polynomial or two halves, or leave it to the integral."""
         near, far = self._ends[slots].T
         z = near[:, None] + (far - near)[:, None] * (_NODES / 2 + 0.5)
-        values = self._exact(z, (far > near)[:, None])
-        with np.errstate(invalid="ignore", over="ignore"):
-            series = values @ _TO_CHEBYSHEV
-            error = np.abs(series[..., -2:]).sum(axis=2)
-            converged = error < _TOLERANCE * np.maximum(1, np.abs(values).min(axis=2) / 100)
-            powers = series @ _TO_POWERS
-        impossible = (values == -np.inf).all(axis=2)
-        powers[impossible] = np.append(np.zeros(_TERMS - 1), -np.inf)
-        done = (converged | impossible).all(axis=0)
-        halved = ~done & (np.abs(far - near) > _NARROWEST * (np.abs(near) + 2))
-
-        links = np.where(done, self._coefficients.shape[1] + np.cumsum(done) - 1, _INTEGRATE)
-        self._coefficients = np.concatenate([self._coefficients, powers[:, done]], axis=1)
+        powers, links = _polynomials(self._exact(z, (far > near)[:, None]), len(self._coefficients))
+        self._coefficients = np.concatenate([self._coefficients, powers])
+        links[links == _UNBUILT] = _INTEGRATE
+        halved = (links == _INTEGRATE) & (np.abs(far - near) > _NARROWEST * (np.abs(near) + 2))
         if halved.any():
             links[halved] = -len(self._links) - 2 * np.arange(halved.sum())
             middle = near / 2 + far / 2
@@ -99,10 +103,50 @@ class Interpolant:
         self._links[slots] = links
 
 
-@lru_cache(maxsize=128)
-def interpolant(alpha: float, beta: float) -> Interpolant:
+@lru_cache(maxsize=256)
+def interpolant(alpha: float, beta: float, kind: int) -> Interpolant:
     """The interpolant that all laws of this shape share."""
-    return Interpolant(alpha, beta)
+    return Interpolant(alpha, beta, kind)
+
+
+@cache
+def _contour(kind: int) -> Contour:
+    return Contour(_LEAST_ALPHA, 4, 4, _NODES, tail=kind == TAIL)
+
+
+@kernel
+def _trusted_logs(values: np.ndarray, alpha: float, density: bool) -> np.ndarray:
+    """From the contour's two sides to a row of logs for each slot; NaN in a thin tail."""
+    logs = np.empty((values.size // _TERMS, _TERMS))
+    for slot in range(len(logs)):
+        cell, side = slot // 2, slot % 2
+        shift = max(cell // 4 - 1, 0) * math.log(2) * density
+        least = math.log(_THINNEST) - (alpha + density) * _LOG_EDGES[cell + 1]
+        for node in range(_TERMS):
+            value = math.log(max(values[side, cell * _TERMS + node], 1e-300)) - shift
+            logs[slot, node] = value if value > least else np.nan
+    return logs
+
+
+@kernel(fastmath={"contract"})
+def _polynomials(values: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's coefficients, and links to those that converged, for storing from row `first` on."""
+    powers, links = np.empty(values.shape), np.zeros(len(values), np.int32)
+    sums = np.empty(_TERMS + 2)
+    for row in range(len(values)):
+        sums[:] = 0
+        level, least, size = values[row, 0], np.inf, 0.0
+        for node in range(_TERMS):
+            rise = 0.0 if values[row, node] == level else values[row, node] - level  # the level may be −∞
+            least = min(least, abs(values[row, node]))
+            for term in range(_TERMS + 2):
+                sums[term] += rise * _TRANSFORM[node, term]
+        for term in range(_TERMS):
+            powers[row, term], size = sums[term], size + abs(sums[term])
+        powers[row, -1] += level
+        if abs(sums[-2]) + abs(sums[-1]) < _TOLERANCE * max(1.0, least / 100) and size < np.inf:
+            links[row] = 1 + first + row
+    return powers, links
 
 
 @kernel(fastmath={"contract"})
@@ -122,14 +166,14 @@ def _interpolate(
         if not abs(z) < np.inf:
             out[i] = -abs(z)
             continue
-        bits = np.float64(abs(z) + 2).view(np.int64)
+        bits = np.float64(max(abs(z), 1 + abs(z) / 2)).view(np.int64)
         slot = 2 * ((bits >> _PLACE_BITS) - _FIRST_CELL) + (x[i] < loc)
         place = (bits & ((1 << _PLACE_BITS) - 1)) * 2.0 ** (1 - _PLACE_BITS) - 1  # in the cell, from −1 to 1
         while links[slot] < _INTEGRATE:
             outer = place >= 0
             slot, place = outer - links[slot], 2 * place + 1 - 2 * outer
-        row = links[slot]
-        if row > _UNBUILT:
+        if links[slot] > _UNBUILT:
+            row = np.uint32(links[slot] - 1)
             total = coefficients[row, 0]
             for term in range(1, _TERMS):
                 total = total * place + coefficients[row, term]

@@ -95,7 +95,7 @@ class Stable:
         return self.beta * self.scale * factor
 
     def _log(self, kind: int, x: np.ndarray) -> np.ndarray:
-        return interpolant(self.alpha, self.beta)(kind, x.ravel(), self.loc, self.scale).reshape(x.shape)
+        return interpolant(self.alpha, self.beta, kind)(x.ravel(), self.loc, self.scale).reshape(x.shape)
 
     def _probability(self, x: ArrayLike, upper: bool) -> Any:
         values = as_floats(x)
@@ -112,7 +112,7 @@ class Stable:
         out = np.where(levels == 0, near, np.where(levels == 1, far, np.nan))
         inside = (levels > 0) & (levels < 1)
         outward = levels < self._probability(self.loc, upper=sign > 0)
-        law = interpolant(self.alpha, self.beta)
+        law = interpolant(self.alpha, self.beta, DENSITY), interpolant(self.alpha, self.beta, TAIL)
         with np.errstate(all="ignore"):
             for side, tail, chosen in (sign, levels, outward), (-sign, 1 - levels, ~outward):
                 if (chosen := chosen & inside).any():

@@ -154,6 +154,29 @@ def test_the_pieces_match_the_integral(law):
     assert_allclose([law.cdf(POINTS), law.sf(POINTS)], np.exp([below, above]), rtol=1e-7, atol=1e-300)
 
 
+@pytest.mark.parametrize("alpha", [0.9, 1.0, 1.1, 1.3, 1.6, 1.9, 1.99])
+@pytest.mark.parametrize("beta", [0.0, 0.6, 0.98, 1.0])
+def test_fourier_pieces_match_the_integral_up_to_the_edge_of_a_thin_tail(alpha, beta):
+    law, z = Stable(alpha, beta), np.sinh(np.linspace(-9.2, 9.2, 1500))
+    density, below, above = integrate(alpha, beta, z)
+    assert_allclose(law.logpdf(z), density, rtol=1e-8, atol=1e-8)
+    assert_allclose([law.cdf(z), law.sf(z)], np.exp([below, above]), rtol=2e-8, atol=1e-300)
+
+
+@pytest.mark.parametrize(("alpha", "z"), [(1.0, -451.0), (1.001, -655.0)])
+def test_a_log_density_near_the_largest_float_is_a_number(alpha, z):
+    law = Stable(alpha, 1.0)
+    assert law.logpdf(z) == pytest.approx(integrate(alpha, 1.0, np.array([z]))[0, 0])
+    assert (law.pdf(z), law.cdf(z)) == (0, 0)
+
+
+@pytest.mark.parametrize(("alpha", "beta"), [(1.11, 0.4), (1.52, -0.8), (1.87, 0.3)])
+def test_a_usual_law_needs_no_integral(alpha, beta, monkeypatch):
+    monkeypatch.delattr("quantbandit.stable.interpolant.integrate")
+    law, z = Stable(alpha, beta), np.sinh(np.linspace(-9, 9, 500))
+    assert np.isfinite([law.logpdf(z), np.log(law.cdf(z))]).all()
+
+
 @given(standard_laws)
 def test_reflection(law):
     mirrored = Stable(law.alpha, -law.beta)
