@@ -134,7 +134,7 @@ def _options() -> argparse.Namespace:
     return parser.parse_args()
 
 
-@lru_cache(maxsize=200)
+@lru_cache(maxsize=400)
 def _instance(case: Case, which: str, number: int) -> dict[str, Any]:
     return case.instance(which, number)
 

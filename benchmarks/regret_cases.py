@@ -108,12 +108,24 @@ def _grid() -> dict[str, Case]:
     }
 
 
+def _near() -> dict[str, Case]:
+    """The main case in other units, with one setting moved either way, and with all four moved at once."""
+    heavier: dict[str, Any] = {"arms": 80, "tail": 1.25, "scale": 400.0, "rounds": 12_000}
+    lighter: dict[str, Any] = {"arms": 120, "tail": 1.35, "scale": 600.0, "rounds": 8_000}
+    moves = {
+        "small-unit": {"unit": 3e-5},
+        "offset": {"unit": 7.0, "offset": -1e6},
+        **{f"{name}-{end[name]:g}": {name: end[name]} for name in heavier for end in (heavier, lighter)},
+        "heavier": heavier,
+        "lighter": lighter,
+    }
+    return {f"near/{name}": replace(_MAIN, **move) for name, move in moves.items()}
+
+
+_MAIN = Case(0.5, instances=400)
 CASES = {
-    "main": Case(0.5, instances=200),
-    "near/small-unit": Case(0.5, instances=120, unit=3e-5),
-    "near/offset": Case(0.5, instances=120, unit=7.0, offset=-1e6),
-    "near/heavier": Case(0.5, instances=120, arms=80, tail=1.25, scale=400.0, rounds=12_000),
-    "near/lighter": Case(0.5, instances=120, arms=120, tail=1.35, scale=600.0, rounds=8_000),
+    "main": _MAIN,
+    **_near(),
     **_grid(),
     "grid/100/uneven-scales": Case(1.1, tail=1.5, scale_spread=3.0),
     "other/bell-means": Case(bell=True),
