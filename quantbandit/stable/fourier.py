@@ -1,7 +1,8 @@
 """A sample's log-likelihood with its exact first and second derivatives, by Fourier inversion.
 
 A derivative of the density in α or β is the inverse of that derivative of φ, here as polynomial pieces.
-Their error is about 1e-7 of a heavy tail's density, and the caller is told when a point lies in a thin one.
+Their error is about 1e-7 of a heavy tail's density, and the caller is told when a point lies in a thin one
+or too far out.
 """
 
 from __future__ import annotations
@@ -20,6 +21,7 @@ _TERMS = 10
 _NODES = -np.cos((np.arange(_TERMS) + 0.5) * np.pi / _TERMS)
 _TO_POWERS = np.linalg.inv(np.vander(_NODES)).T.copy()
 _GRIDS = ((1.0, 4), (0.8, 8), (0.65, 16), (0.5, 32))  # from this α up, so many cells span 0 ≤ z < 2
+_SPARE_BITS = 22  # each octave of z loses α − 1 bits to cancellation
 _FLOOR = 1e-5  # the least trusted density, as a share of (1 + |z|)^−(1 + α)
 
 
@@ -30,6 +32,7 @@ def log_likelihood(x: np.ndarray, theta: np.ndarray) -> tuple[Point, bool]:
         alpha = 1 + 1e-5
     scale = math.exp(log_scale)
     octaves = min(math.frexp(max(loc - x[0], x[-1] - loc, 2 * scale) / scale)[1], OCTAVES)
+    octaves = min(octaves, int(_SPARE_BITS / max(alpha - 1, 0.01)))
     contour = _contour(*next(grid for grid in _GRIDS if alpha >= grid[0]))
     waves = _derivatives(contour.characteristic(alpha, beta, octaves), contour.log_k, tangent(alpha), beta)
     pieces = (contour.invert(waves).reshape(-1, _TERMS) @ _TO_POWERS).reshape(6, 2, -1, _TERMS)

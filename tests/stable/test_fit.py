@@ -196,3 +196,14 @@ def test_student_fit_matches_scipy(df):
     found_df, loglik = fit_student(x)
     assert found_df == pytest.approx(best[0], rel=0.01)
     assert loglik == pytest.approx(stats.t.logpdf(x, *best).sum(), abs=0.01)
+
+
+@pytest.mark.parametrize("outlier", [1e9, -1e20, 1e28, 9.97e36])
+def test_a_fit_reaches_the_peak_past_one_enormous_value(outlier):
+    x = np.append(Stable(1.9, 0.6).rvs(1000, 1), outlier)
+    fit = fit_stable(x)
+    bounds = [(0.5, 2), (-1, 1), (0.1, 9), (-9, 9)]
+    polished = optimize.minimize(
+        lambda theta: -Stable(*theta).logpdf(x).sum(), astuple(fit.law), method="Nelder-Mead", bounds=bounds
+    )
+    assert fit.converged and -polished.fun < fit.loglik + 1e-3
