@@ -49,7 +49,7 @@ class Contour:
         octave = _matrix(ray[:length], ray_weights, np.linspace(2, 4, per_octave + 1), places)
         # An octave is so smooth that a few shapes make up all of its values, which halves the work.
         self._shapes = np.linalg.svd(octave, full_matrices=False)[2][:_SHAPES]
-        self._octave = octave @ self._shapes.T
+        self._octave = self._shapes @ octave.T
 
     def characteristic(self, alpha: float, beta: float, octaves: int) -> np.ndarray:
         """Rows of φ − 1, the same with β mirrored, k^α and k^α − k, at the nodes that these octaves use."""
@@ -59,7 +59,7 @@ class Contour:
     def invert(self, waves: np.ndarray) -> np.ndarray:
         """A row of cells for each row of `waves`. The first two are φ − 1; any others, φ's derivatives."""
         parts, on_axis = waves.view(float), len(self._centre)
-        octaves = _windows(parts, on_axis, self._length) @ self._octave @ self._shapes
+        octaves = (self._octave @ _windows(parts, on_axis, self._length).T).T @ self._shapes
         return _joined(parts[:, :on_axis] @ self._centre, self._of_one, octaves)
 
 

@@ -38,9 +38,9 @@ _BASIS = chebyshev.chebvander(_NODES, _TERMS - 1)
 # From values at the nodes to a polynomial's coefficients, and then to its last two in Chebyshev's basis.
 _TRANSFORM = np.vstack([np.linalg.inv(np.vander(_NODES)), np.linalg.inv(_BASIS)[-2:]]).T.copy()
 
-_LEAST_ALPHA, _OCTAVES = 0.9, 11  # what Fourier inversion is asked for
+_LEAST_ALPHA, _REACH = 0.9, 14  # Fourier inversion is asked for |z|^α up to 2 to this power
 _THINNEST = 4e-3  # the least value that it is trusted with, as a share of a heavy tail's power of 1 + |z|
-_LOG_EDGES = np.log1p(_EDGES[: 4 * _OCTAVES + 5])
+_LOG_EDGES = np.log1p(_EDGES[: 4 * math.ceil(_REACH / _LEAST_ALPHA) + 1])
 
 
 class Interpolant:
@@ -53,8 +53,8 @@ class Interpolant:
         self._coefficients = np.empty((0, _TERMS))
         self._lock = threading.Lock()
         if alpha >= _LEAST_ALPHA:
-            contour = _contour(kind)
-            values = contour.invert(contour.characteristic(alpha, beta, _OCTAVES)[:2])
+            contour, octaves = _contour(kind), math.ceil(_REACH / alpha) - 1
+            values = contour.invert(contour.characteristic(alpha, beta, octaves)[:2])
             self._coefficients, links = _polynomials(_trusted_logs(values, alpha, kind == DENSITY), 0)
             self._links[: len(links)] = links
 
@@ -132,15 +132,17 @@ def _trusted_logs(values: np.ndarray, alpha: float, density: bool) -> np.ndarray
 def _polynomials(values: np.ndarray, first: int) -> tuple[np.ndarray, np.ndarray]:
     """Each row's coefficients, and links to those that converged, for storing from row `first` on."""
     powers, links = np.empty(values.shape), np.zeros(len(values), np.int32)
-    sums = np.empty(_TERMS + 2)
+    rises, sums = np.empty(_TERMS), np.empty(_TERMS + 2)
     for row in range(len(values)):
-        sums[:] = 0
         level, least, size = values[row, 0], np.inf, 0.0
         for node in range(_TERMS):
-            rise = 0.0 if values[row, node] == level else values[row, node] - level  # the level may be −∞
+            rises[node] = 0.0 if values[row, node] == level else values[row, node] - level  # it may be −∞
             least = min(least, abs(values[row, node]))
-            for term in range(_TERMS + 2):
-                sums[term] += rise * _TRANSFORM[node, term]
+        for term in range(_TERMS + 2):
+            total = 0.0
+            for node in range(_TERMS):
+                total += rises[node] * _TRANSFORM[node, term]
+            sums[term] = total
         for term in range(_TERMS):
             powers[row, term], size = sums[term], size + abs(sums[term])
         powers[row, -1] += level

@@ -8,13 +8,17 @@ from quantbandit._checks import between
 
 NAMES = ("alpha", "beta", "scale", "loc")
 MIN_ALPHA, MAX_ALPHA = 0.5, 2.0
+_RANGES = {
+    "alpha": (MIN_ALPHA, MAX_ALPHA),
+    "beta": (-1, 1),
+    "scale": (0, math.inf),
+    "loc": (-math.inf, math.inf),
+}
 
 
 def checked(name: str, value: float) -> float:
     """A parameter as a float, or an error that names it."""
-    low, high = {"alpha": (MIN_ALPHA, MAX_ALPHA), "beta": (-1, 1), "scale": (0, math.inf)}.get(
-        name, (-math.inf, math.inf)
-    )
+    low, high = _RANGES[name]
     return between(name, value, low, high, strict=name == "scale")
 
 

@@ -157,7 +157,7 @@ def test_the_pieces_match_the_integral(law):
 @pytest.mark.parametrize("alpha", [0.9, 1.0, 1.1, 1.3, 1.6, 1.9, 1.99])
 @pytest.mark.parametrize("beta", [0.0, 0.6, 0.98, 1.0])
 def test_fourier_pieces_match_the_integral_up_to_the_edge_of_a_thin_tail(alpha, beta):
-    law, z = Stable(alpha, beta), np.sinh(np.linspace(-9.2, 9.2, 1500))
+    law, z = Stable(alpha, beta), np.sinh(np.linspace(-12, 12, 1500))
     density, below, above = integrate(alpha, beta, z)
     assert_allclose(law.logpdf(z), density, rtol=1e-8, atol=1e-8)
     assert_allclose([law.cdf(z), law.sf(z)], np.exp([below, above]), rtol=2e-8, atol=1e-300)
@@ -173,7 +173,7 @@ def test_a_log_density_near_the_largest_float_is_a_number(alpha, z):
 @pytest.mark.parametrize(("alpha", "beta"), [(1.11, 0.4), (1.52, -0.8), (1.87, 0.3)])
 def test_a_usual_law_needs_no_integral(alpha, beta, monkeypatch):
     monkeypatch.delattr("quantbandit.stable.interpolant.integrate")
-    law, z = Stable(alpha, beta), np.sinh(np.linspace(-9, 9, 500))
+    law, z = Stable(alpha, beta), np.sinh(np.linspace(-10, 10, 500) / alpha)
     assert np.isfinite([law.logpdf(z), np.log(law.cdf(z))]).all()
 
 
