@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 ROOT = Path(__file__).parents[1]
@@ -110,12 +111,16 @@ def commands(folder: Path, data: Path) -> Iterator[tuple[str, Usage, float | Non
 
 
 def calls(folder: Path, data: Path) -> Iterator[tuple[str, float, float, float]]:
-    """Each call with the seconds of its first and best run in a process, and that process's peak in GB."""
+    """Each call's first and best time in a process, and that process's peak in GB, as medians of three."""
     for name, (setup, statement) in _CALLS.items():
         code = _TIMER.format(setup, statement).replace("{data}", str(data))
-        usage = run(["-c", code], folder)
-        first, *later = map(float, usage.output.split())
-        yield name, first, min(later), usage.gigabytes
+        rows = []
+        for _ in range(3):
+            usage = run(["-c", code], folder)
+            first, *later = map(float, usage.output.split())
+            rows.append((first, min(later), usage.gigabytes))
+        first, best, gigabytes = map(median, zip(*rows, strict=True))
+        yield name, first, best, gigabytes
 
 
 def sweeps(folder: Path, data: Path) -> Iterator[tuple[int, int, Usage]]:
