@@ -37,9 +37,8 @@ class Contour:
         self._length = length = _RAY_OCTAVES[tail] * _PER_OCTAVE
         ray = 2.0 ** (6 - np.arange(length + OCTAVES * _PER_OCTAVE) / _PER_OCTAVE) * np.exp(-1j * _RAY_ANGLE)
         ray_weights = ray[:length] * (math.log(2) / _PER_OCTAVE)
-        ray_weights[-1] /= 1 - 2 ** (
-            (tail - 2) / _PER_OCTAVE
-        )  # for the nodes past it, where φ − 1 falls as k
+        # The last node stands for all those past it too, where φ − 1 falls as k.
+        ray_weights[-1] /= 1 - 2 ** ((tail - 2) / _PER_OCTAVE)
         if tail:
             axis_weights, ray_weights = axis_weights / (1j * axis), ray_weights / (1j * ray[:length])
         self.central, self.k = central, np.concatenate([axis, ray])
@@ -91,19 +90,13 @@ def _characteristic(k: np.ndarray, log_k: np.ndarray, nodes: int, epsilon: float
         power = k[i] * math.exp(epsilon * log_k[i].real) * (turn if k[i].imag else 1)
         surplus = k[i] * complex(real[i], imaginary[i])
         rows[2, i], rows[3, i] = power, surplus
-        right, left = 1j * skew * surplus - power, -1j * skew * surplus - power
-        real[i], imaginary[i], real[nodes + i], imaginary[nodes + i] = (
-            right.real,
-            right.imag,
-            left.real,
-            left.imag,
-        )
+        for at, signed in (i, skew), (nodes + i, -skew):
+            log_phi = 1j * signed * surplus - power
+            real[at], imaginary[at] = log_phi.real, log_phi.imag
     _expm1(real, imaginary)
-    for i in range(nodes):
-        rows[0, i], rows[1, i] = (
-            complex(real[i], imaginary[i]),
-            complex(real[nodes + i], imaginary[nodes + i]),
-        )
+    for side in range(2):
+        for i in range(nodes):
+            rows[side, i] = complex(real[side * nodes + i], imaginary[side * nodes + i])
     return rows
 
 

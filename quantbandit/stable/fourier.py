@@ -31,8 +31,8 @@ def log_likelihood(x: np.ndarray, theta: np.ndarray) -> tuple[Point, bool]:
     if abs(alpha - 1) < 1e-5:  # the derivatives in α cancel badly here
         alpha = 1 + 1e-5
     scale = math.exp(log_scale)
-    octaves = min(math.frexp(max(loc - x[0], x[-1] - loc, 2 * scale) / scale)[1], OCTAVES)
-    octaves = min(octaves, int(_SPARE_BITS / max(alpha - 1, 0.01)))
+    needed = math.frexp(max(loc - x[0], x[-1] - loc, 2 * scale) / scale)[1]
+    octaves = min(needed, OCTAVES, int(_SPARE_BITS / max(alpha - 1, 0.01)))
     contour = _contour(*next(grid for grid in _GRIDS if alpha >= grid[0]))
     waves = _derivatives(contour.characteristic(alpha, beta, octaves), contour.log_k, tangent(alpha), beta)
     pieces = (contour.invert(waves).reshape(-1, _TERMS) @ _TO_POWERS).reshape(6, 2, -1, _TERMS)
